@@ -1,7 +1,8 @@
 """The verbs of the Kubernetes API, on raw JSON."""
 
+import asyncio
 import builtins
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -72,19 +73,27 @@ class Client:
 
     async def pages(
         self, resource: Resource, selection: Selection = EVERYTHING, *, size: int = PAGE_SIZE
-    ) -> AsyncIterator[Page]:
-        """One consistent listing, in at least one page."""
-        action, token = f"list {resource}", ""
-        while True:
+    ) -> AsyncGenerator[Page, None]:
+        """One consistent listing, in at least one page. The server prepares the next while the caller reads one."""
+        action = f"list {resource}"
+
+        def ask(token: str) -> asyncio.Task[bytes]:
             path = _collection_path(resource, selection, {"limit": size, "continue": token})
-            listing = _decode(action, await self._transport.request(action, "GET", path))
-            items, metadata = listing.get("items") or [], listing.get("metadata", {})
-            for item in items:  # the lists of built-in kinds leave these out
-                item["apiVersion"], item["kind"] = resource.api_version, resource.kind
-            yield Page(items, metadata.get("resourceVersion", ""))
-            del listing, items
-            if not (token := metadata.get("continue")):
-                return
+            return asyncio.create_task(self._transport.request(action, "GET", path))
+
+        coming: asyncio.Task[bytes] | None = ask("")
+        try:
+            while coming:
+                listing = _decode(action, await coming)
+                items, metadata = listing.get("items") or [], listing.get("metadata", {})
+                coming = ask(token) if (token := metadata.get("continue")) else None
+                for item in items:  # the lists of built-in kinds leave these out
+                    item["apiVersion"], item["kind"] = resource.api_version, resource.kind
+                yield Page(items, metadata.get("resourceVersion", ""))
+                del listing, items
+        finally:
+            if coming:
+                coming.cancel()  # which also keeps asyncio quiet about a failure that nobody has read
 
     async def list(self, resource: Resource, selection: Selection = EVERYTHING) -> builtins.list[Json]:
         return [item async for page in self.pages(resource, selection) for item in page.items]

@@ -84,21 +84,24 @@ class Informer(Store[T]):
         newest_before = self.newest_version()
         listed: set[Key] = set()
         version = ""
-        async for page in self._client.pages(self.resource, self._selection):
-            if not version:
-                version = page.resource_version
-                self.begin_listing(version_number(version), newest_before)
-            turn_ends = time.monotonic() + _LONGEST_TURN_SECONDS
-            while page.items:
-                raw = page.items.pop(0)  # so that each raw object is freed as soon as it is parsed
-                listed.add(Key.of(raw))
-                self.put(raw)
-                if time.monotonic() > turn_ends:
-                    await asyncio.sleep(0)
-                    turn_ends = time.monotonic() + _LONGEST_TURN_SECONDS
+        async with aclosing(self._client.pages(self.resource, self._selection)) as pages:
+            async for page in pages:
+                if not version:
+                    version = page.resource_version
+                    self.begin_listing(version_number(version), newest_before)
+                listed.update(map(Key.of, page.items))
+                await self._put_all(page.items)
         self.end_listing(version_number(version), listed)
         self.synced.set()
         return version
+
+    async def _put_all(self, items: list[Json]) -> None:
+        """Empties `items`, so that each raw object is freed as soon as it is parsed."""
+        while items:
+            await asyncio.sleep(0)
+            turn_ends = time.monotonic() + _LONGEST_TURN_SECONDS
+            while items and time.monotonic() < turn_ends:
+                self.put(items.pop(0))
 
     async def _watch(self, version: str) -> str:
         """Follows one watch request to its end, and returns the version to resume from."""

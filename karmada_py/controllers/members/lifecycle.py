@@ -1,6 +1,6 @@
 """The `cluster` controller: each Cluster's finalizer, readiness taints and execution namespace."""
 
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -91,9 +91,10 @@ class ClusterController:
     async def _has_works(self, name: str) -> bool:
         """Asks the server: a cache might not yet show a Work that was just created."""
         with suppress(NotFound):
-            async for page in self._host.client.pages(_WORKS, Selection(execution_namespace(name)), size=1):
-                if page.items:
-                    return True
+            async with aclosing(self._host.client.pages(_WORKS, Selection(execution_namespace(name)), size=1)) as pages:
+                async for page in pages:
+                    if page.items:
+                        return True
         return False
 
     async def _ensure_namespace(self, cluster: Cluster) -> None:

@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import json
 import sys
+from contextlib import aclosing
 
 import pytest
 from aiohttp import web
@@ -76,6 +78,30 @@ async def test_a_listing_comes_in_pages_whose_items_name_their_kind(client, plan
     pages = [page.items async for page in client.pages(CONFIG_MAPS, Selection(namespace), size=2)]
     assert ["".join(item["metadata"]["name"] for item in page) for page in pages] == ["ab", "cd", "e"]
     assert (pages[0][0]["apiVersion"], pages[0][0]["kind"]) == ("v1", "ConfigMap")
+
+
+@pytest.mark.parametrize("answer", [None, refusal(410)], ids=["served", "refused"])
+async def test_the_next_page_is_fetched_meanwhile_and_may_be_abandoned(
+    proxy, proxied, plane, namespace, caplog, answer
+):
+    plane.create_all(config_map(namespace, name) for name in "abcde")
+    proxy.intercept = lambda request: answer if "continue" in request.query else None
+    async with aclosing(proxied.pages(CONFIG_MAPS, Selection(namespace), size=2)) as pages:
+        await anext(pages)
+        await until(lambda: len(proxy.requests), 2)
+    await proxied.get_json("/api")
+    del pages
+    gc.collect()
+    assert (len(proxy.requests), caplog.messages) == (3, [])
+
+
+async def test_a_listing_whose_later_page_fails_raises(proxy, proxied, plane, namespace):
+    plane.create_all(config_map(namespace, name) for name in "abc")
+    proxy.intercept = lambda request: refusal(410) if "continue" in request.query else None
+    pages = proxied.pages(CONFIG_MAPS, Selection(namespace), size=2)
+    assert len((await anext(pages)).items) == 2
+    with pytest.raises(errors.Expired):
+        await anext(pages)
 
 
 async def test_forbidden_names_the_verb_and_the_resource(plane, namespace):
