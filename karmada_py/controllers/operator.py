@@ -75,12 +75,15 @@ class Operator:
         await self.host.check_kinds()
         log.info("karmada-py %s is connected to %s", __version__, self._direct.connection.server)
         self._started = True
+        if self._election:
+            await self._election.look()
         self._spawn("the caches", self.host.run())
         await self.host.wait_until_synced()
         if self._election:
             await self._election.acquire()
             self._spawn("the lease", self._election.hold())
-            await self.host.refresh()
+            if not self._election.was_vacant_throughout():
+                await self.host.refresh()
         self._spawn("the Event recorder", self.host.events.run())
         for controller in controllers:
             self._spawn(type(controller).__name__, controller.run())

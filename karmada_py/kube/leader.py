@@ -51,10 +51,21 @@ class LeaderElection:
         self._may_hold = False
         """A claim that was cancelled, or never answered, may have been applied all the same."""
         self._leads_until = -math.inf
+        self._vacant_term: int | None = None
 
     def leading(self) -> bool:
         """Goes by the clock, so it is false at once in a process that was frozen past its deadline."""
         return time.monotonic() < self._leads_until
+
+    async def look(self) -> None:
+        """Reads the lease without contending. Any trouble with it is left for `acquire` to report."""
+        with suppress(KubeError):
+            await self._read()
+            self._vacant_term = None if self._holder() else self._next_term()
+
+    def was_vacant_throughout(self) -> bool:
+        """After `acquire`: whether it is certain that nobody else has led since `look`."""
+        return self._vacant_term is not None and self._spec().get("leaseTransitions") == self._vacant_term
 
     async def acquire(self) -> None:
         """Returns once we lead. Raises `Forbidden` or `Invalid` if that is the answer to the first try.
@@ -156,8 +167,7 @@ class LeaderElection:
         started, now = time.monotonic(), _micro_time()
         record: Json = {"renewTime": now, "leaseDurationSeconds": math.ceil(self._settings.duration)}
         if self._holder() != self.identity:
-            transitions = self._spec().get("leaseTransitions", 0) + 1 if self._lease else 0
-            record |= {"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": transitions}
+            record |= {"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": self._next_term()}
         self._may_hold = True
         await self._write(record)
         self._leads_until = started + self._settings.renew_deadline
@@ -185,6 +195,9 @@ class LeaderElection:
 
     def _spec(self) -> Json:
         return self._lease.get("spec", {}) if self._lease else {}
+
+    def _next_term(self) -> int:
+        return int(self._spec().get("leaseTransitions", 0)) + 1 if self._lease else 0
 
     def _holder(self) -> str:
         return str(self._spec().get("holderIdentity") or "")

@@ -178,6 +178,15 @@ async def test_a_standby_is_warm_but_does_not_write_until_the_leader_stops(proxy
             assert await standby.controller.host.client.create(CONFIG_MAPS, config_map(namespace, "a"))
 
 
+@pytest.mark.parametrize(("holder", "listings"), [("", 1), ("dead", 2)])
+async def test_a_new_leader_lists_again_only_if_another_may_have_led(proxy, plane, namespace, holder, listings):
+    lease = ref("coordination.k8s.io/v1", "Lease", "lock", namespace)
+    plane.create(lease | {"spec": {"holderIdentity": holder, "leaseDurationSeconds": 1}})
+    async with operating(proxy.connection, lease=LeaseSettings(Key.of(lease))) as running:
+        await until(running.controller.running)
+    assert sum("/configmaps?limit=" in request for request in proxy.requests) == listings
+
+
 async def test_losing_the_lease_ends_the_operator(proxy, plane, namespace):
     async with operating(proxy.connection, lease=LeaseSettings(Key(namespace, "lock"), retry_period=0.1)) as running:
         await until(running.controller.running)

@@ -39,6 +39,27 @@ async def test_a_standby_takes_a_released_lease_without_waiting_for_its_next_try
     assert (spec["holderIdentity"], spec["leaseTransitions"], spec["leaseDurationSeconds"]) == ("second", 1, FOR_EVER)
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "was_vacant"),
+    [
+        ([], [], True),
+        (["acquire", "release"], [], True),
+        (["acquire"], ["release"], False),
+        ([], ["acquire", "release"], False),
+        (["acquire", "release"], ["acquire", "release"], False),
+    ],
+)
+async def test_a_new_leader_knows_whether_another_led_since_it_looked(client, lease, before, after, was_vacant):
+    us, them = candidate(client, lease, "us"), candidate(client, lease, "them")
+    for step in before:
+        await getattr(them, step)()
+    await us.look()
+    for step in after:
+        await getattr(them, step)()
+    await asyncio.wait_for(us.acquire(), PATIENCE)
+    assert us.was_vacant_throughout() is was_vacant
+
+
 async def test_a_lease_that_nobody_renews_is_taken_by_its_own_duration_whatever_its_clock(client, plane, lease):
     record = {"holderIdentity": "dead", "leaseDurationSeconds": 1, "renewTime": "2999-01-01T00:00:00.000000Z"}
     plane.create(lease | {"spec": record})
