@@ -90,7 +90,6 @@ class _KopfStore(Store[Policy]):
         self._model = model
         self.subscribe(self._forget_deleted)
         self._client = host.client
-        self._server = host.client.connection.server
         self._listing_version = 0
         self._listing_complete = False
         self._listed: set[Key] = set()
@@ -162,7 +161,7 @@ class _KopfStore(Store[Policy]):
                 return response
             failure = errors.from_response(action, response.status, await response.read())
         except (aiohttp.ClientError, OSError) as error:
-            failure = errors.from_network(action, self._server, error)
+            failure = errors.from_network(action, self._client.connection.server, error)
         self.report(failure)
         raise failure  # kopf is started again, and so lists again
 

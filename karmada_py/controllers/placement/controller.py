@@ -9,7 +9,6 @@ from opentelemetry.context import Context
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import find_condition
 from karmada_py.controllers.bindings import Bindings, template_of
-from karmada_py.controllers.delivery.recall import Recall
 from karmada_py.controllers.host import Host
 from karmada_py.controllers.placement.queue import PlacementQueue
 from karmada_py.controllers.placement.scheduling import Scheduling, with_trace
@@ -28,13 +27,16 @@ class PlacementController:
         self._queue = PlacementQueue()
         self._writing: set[Key] = set()
         self._scheduling = Scheduling(host, self._queue) if "scheduler" in controllers else None
-        self._detecting = None
+        # These two bring kopf and most of delivery with them, so only a process that needs them loads them.
+        self._detecting = self._recall = None
         if "detector" in controllers:
-            # It brings kopf with it, which a scheduler alone has no use for.
             from karmada_py.controllers.placement.detection import Detecting
 
             self._detecting = Detecting(host, self._queue, controllers)
-        self._recall = Recall(host) if "binding" in controllers else None
+        if "binding" in controllers:
+            from karmada_py.controllers.delivery.recall import Recall
+
+            self._recall = Recall(host)
         self._bindings.subscribe(self._on_binding)
         host.add_busy_probe(lambda: not self._queue.idle.is_set())
 
