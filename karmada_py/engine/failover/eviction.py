@@ -7,6 +7,7 @@ from karmada_py.api.binding import Binding, GracefulEvictionTask, TargetCluster
 from karmada_py.api.failover import ApplicationFailoverBehavior
 from karmada_py.engine.failover.causes import UNHEALTHY_SINCE, Cause
 from karmada_py.engine.failover.timers import read_times, with_times
+from karmada_py.engine.quota.claims import GRANTED_ANNOTATION, granted_to
 from karmada_py.engine.request import Request, targets_of
 from karmada_py.workloads.preserved_state import preserved_labels
 
@@ -66,9 +67,12 @@ def undone(binding: Binding, task: GracefulEvictionTask) -> Binding:
 def way_back(binding: Binding, task: GracefulEvictionTask) -> TargetCluster | None:
     """The evicted replicas that have found no other place, if there are any."""
     request = Request.of(binding)
-    replicas = request.replicas
+    replicas, placed = request.replicas, sum(request.current.values())
     if request.is_divided:
-        replicas = min(task.replicas or 0, request.replicas - sum(request.current.values()))
-    if task.from_cluster in request.current or (request.is_divided and request.replicas and replicas <= 0):
+        replicas = min(task.replicas or 0, replicas - placed)
+    if GRANTED_ANNOTATION in binding.metadata.annotations:
+        # Only what the quota let through: `spec.replicas` may include a scale-up that still waits.
+        replicas = min(replicas, task.replicas or replicas, granted_to(binding) - placed)
+    if task.from_cluster in request.current or (request.replicas and replicas <= 0):
         return None
     return TargetCluster(name=task.from_cluster, replicas=max(replicas, 0))

@@ -1,6 +1,7 @@
 import pytest
 
 from karmada_py.api.kinds import model_for
+from karmada_py.engine.failover.eviction import undone
 from karmada_py.engine.quota.claims import GRANTED_ANNOTATION, REQUEST_ANNOTATION
 from karmada_py.engine.quota.reclaim import overdrawn, reclaim
 from karmada_py.engine.request import MOBILITY_ANNOTATION, key_of, targets_of
@@ -134,6 +135,17 @@ def test_a_scale_up_that_waits_does_not_hold_up_a_failover(placement, after):
     moved = reserved(evicted(waiting, "a", fleet), fleet)
     assert (targets_of(moved), cpus(fleet), moved.status.conditions[0].reason) == (after, (4, 9), "QuotaExceeded")
     assert reserved(moved, fleet).spec == moved.spec
+
+
+@pytest.mark.parametrize("placement", [DYNAMIC, DUPLICATED | spread(cluster=(1, 1))])
+@pytest.mark.parametrize(("elsewhere", "after"), [("", {"a": 4}), ("b", {"b": 4})])
+def test_a_failover_that_is_called_off_gives_back_no_more_than_was_granted(placement, elsewhere, after):
+    fleet = capped(4, "a")
+    waiting = reserved(edited(reserved(workload(placement, 4), fleet), replicas=9), fleet)
+    for name in elsewhere:
+        fleet.add_cluster(capped(4).clusters[name])
+    moved = reserved(evicted(waiting, "a", fleet), fleet)
+    assert targets_of(undone(moved, *moved.spec.graceful_eviction_tasks)) == after
 
 
 def test_larger_replicas_wait_like_more_of_them():
