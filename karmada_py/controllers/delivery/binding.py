@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
 from karmada_py.api.binding import Binding
-from karmada_py.api.membership import execution_namespace
 from karmada_py.api.meta import find_condition
 from karmada_py.api.override import ClusterOverridePolicy, Override, OverridePolicy
 from karmada_py.api.policy import DEFAULT_SCHEDULER
@@ -32,7 +31,6 @@ from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.telemetry.propagation import context_from, current_traceparent
 from karmada_py.telemetry.scheduling import annotate, tracer
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.names import work_name
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides
 from karmada_py.workloads.template import Template, TemplateKey
 
@@ -158,7 +156,7 @@ class BindingController:
         if old.work.metadata.deletion_timestamp if old else destination and destination.leaving_since:
             return ""
         if old is None or share is not None:
-            name = old.work.metadata.name if old else self._free_name(renderer.template.key, cluster)
+            name = old.work.metadata.name if old else self._works.name_for(renderer.template.key, cluster)
             work = renderer.work(name, destination, share or Share(), old)
         else:
             work = following_suspension(old.work, binding)
@@ -170,11 +168,6 @@ class BindingController:
             message = f"Its PersistentVolumeClaims stay on {cluster}; their data does not move with it"
             self._host.events.warning(Subject.of(binding), "StorageLeftBehind", message, topic=f"storage {cluster}")
         return ""
-
-    def _free_name(self, key: TemplateKey, cluster: str) -> str:
-        """Its own Work may have just reached the cache. Under the same name that is a conflict, not a second Work."""
-        holder = self._works.get(Key(execution_namespace(cluster), work_name(key)))
-        return work_name(key, taken=holder is not None and holder.template != key)
 
     async def _write(self, binding: Binding, old: TrackedWork | None, work: Work) -> None:
         context = context_from(binding.metadata.annotations.get(TRACE_ANNOTATION))

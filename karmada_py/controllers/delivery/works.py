@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Generic, TypeVar
 
 from karmada_py.api.base import Json, format_time
+from karmada_py.api.membership import execution_namespace
 from karmada_py.api.work import Work, WorkStatus
 from karmada_py.controllers.delivery.tracked_work import TEMPLATE_SEEN, TrackedWork
 from karmada_py.controllers.host import Host
@@ -14,6 +15,7 @@ from karmada_py.kube.errors import NotFound
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey
 
 WORKS = Resource.of(Work)
@@ -72,6 +74,11 @@ class Works:
     def needing(self, dependency: TemplateKey) -> list[TrackedWork]:
         """Retired ones too, whose pods may still run."""
         return self._look_up(self._by_dependency, dependency)
+
+    def name_for(self, template: TemplateKey, cluster: str) -> str:
+        """Its own Work may have just reached the cache. Under the same name that is a conflict, not a second Work."""
+        holder = self.get(Key(execution_namespace(cluster), work_name(template)))
+        return work_name(template, taken=holder is not None and holder.template != template)
 
     async def write(self, old: Work | None, new: Work) -> None:
         """Creates the Work, or patches all but its status. Raises Conflict if `old` is stale."""

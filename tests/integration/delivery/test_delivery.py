@@ -1,11 +1,18 @@
 """From a template to the members, and its status back."""
 
+import asyncio
 import base64
 import json
 
 import pytest
 
+from karmada_py.api.config import OperatorConfig
+from karmada_py.controllers.delivery.works import Works
+from karmada_py.controllers.host import Host
+from karmada_py.kube.client import Client
+from karmada_py.kube.connection import Connection
 from karmada_py.sandbox.collector import Collector
+from karmada_py.workloads.template import TemplateKey
 from tests.integration.delivery.stage import CONFIG, POLICY_API, WORKS, marks, on
 from tests.integration.harness import condition, consistently, eventually, ref
 
@@ -48,6 +55,21 @@ def test_each_member_gets_its_share_and_the_host_sees_the_rollout(stage):
 
     stage.host.delete(app)
     eventually(lambda: (stage.holders(app), stage.works(app)), ([], []))
+
+
+async def test_a_works_name_is_taken_only_for_other_templates(stage):
+    stage.policy(on("a"))
+    app = stage.app()
+    name = eventually(lambda: stage.host.find(stage.work(app, stage.a)))["metadata"]["name"]
+    key = TemplateKey.of_manifest(app)
+    async with Client(await Connection.load(stage.host.kubeconfig)) as client:
+        host = Host(client, OperatorConfig())
+        works, caches = host.shared(Works), asyncio.create_task(host.run())
+        await host.wait_until_synced()
+        caches.cancel()
+        await asyncio.wait([caches])
+    assert works.name_for(key, "a") == name
+    assert works.name_for(key._replace(group="example.io"), "a") != name
 
 
 def test_one_trace_runs_from_the_decision_to_the_apply(stage, collector):
