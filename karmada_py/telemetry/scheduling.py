@@ -25,6 +25,7 @@ class SchedulingTelemetry(Observer):
 
     def __init__(self, pending: Callable[[], Mapping[str, int]]) -> None:
         self._meter = metrics.get_meter("karmada_py")
+        self._readings: list[tuple[Histogram, float, dict[str, str]]] = []
         self._e2e = self._histogram("e2e_scheduling_duration_seconds", "From decision to written.", 0.001, 2, 15)
         self._steps = self._histogram("scheduling_algorithm_duration_seconds", "One step of a cycle.", 0.001, 2, 15)
         self._points = self._histogram(
@@ -54,14 +55,21 @@ class SchedulingTelemetry(Observer):
         self._attempts[result, kind] += 1
         self._e2e.record(seconds, {"result": result, "schedule_type": kind})
 
+    def flush(self) -> None:
+        """Records the steps and plugins timed so far. It takes a quarter of a decision, so call it after the write."""
+        while self._readings:
+            histogram, seconds, labels = self._readings.pop()
+            histogram.record(seconds, labels)
+
     @contextmanager
     def step(self, step: Step) -> Iterator[Notes]:
         with _Timed(step) as timed:
             yield timed.notes
-        self._steps.record(timed.seconds, {"schedule_step": _STEP_LABELS[step]})
+        self._readings.append((self._steps, timed.seconds, {"schedule_step": _STEP_LABELS[step]}))
         if step in ("filter", "score"):
             result = "Unschedulable" if "refused" in timed.notes else "Success"
-            self._points.record(timed.seconds, {"extension_point": _STEP_LABELS[step], "result": result})
+            labels = {"extension_point": _STEP_LABELS[step], "result": result}
+            self._readings.append((self._points, timed.seconds, labels))
 
     @contextmanager
     def plugin(self, point: Point, name: str) -> Iterator[Notes]:
@@ -73,7 +81,8 @@ class SchedulingTelemetry(Observer):
         finally:
             self._runs[labels] += 1
             self._told_apart[labels] += bool(timed.notes.get("told_apart"))
-            self._plugins.record(timed.seconds, {"plugin": name, "extension_point": labels[1], "result": result})
+            named = {"plugin": name, "extension_point": labels[1], "result": result}
+            self._readings.append((self._plugins, timed.seconds, named))
 
     def skipped(self, point: Point, name: str) -> None:
         self._skips[name, _STEP_LABELS[point]] += 1

@@ -88,6 +88,8 @@ class PlacementController:
             return
         finally:
             self._writing.discard(key)
+            if self._scheduling:
+                self._scheduling.telemetry.flush()
         if (cached := self._bindings.get(key)) is not stored:
             self._on_binding(key, stored, cached)
 

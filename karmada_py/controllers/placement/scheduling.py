@@ -105,11 +105,13 @@ class Scheduling:
                 with self._queue.stepping_aside():
                     existing, wanted = await bind_through(binders, self._panel, self._bindings, existing, wanted)
             stored = await self._bindings.write(existing, with_trace(existing, wanted))
-        announce(self._host.events, decision, stored)
         status = wanted.status
         if decision.is_placed:
             status = status.replace(scheduler_observed_generation=stored.metadata.generation)
-        return await self._bindings.write_status(stored, stored.replace(status=status))
+        try:
+            return await self._bindings.write_status(stored, stored.replace(status=status))
+        finally:  # the placement stands even if its status has to be written again
+            announce(self._host.events, decision, stored)
 
     async def _close_with_the_process(self) -> None:
         try:
