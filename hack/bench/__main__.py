@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -98,8 +99,8 @@ def _add_variant(measure: Callable[[race.Size], Figures], about: str, clusters: 
             results.add(Case(measure.__name__, OURS, size.clusters, size.workloads), measure(size))
 
 
-_add_variant(variants.growth, "A larger backlog, to compare with `race` on as many clusters.", 1000, 20_000)
-_add_variant(variants.tracing, "A backlog traced in full, to compare with `race` of that size.", 100, 2000)
+_add_variant(variants.growth, "A large backlog, against a tenth of it.", 1000, 20_000)
+_add_variant(variants.tracing, "A backlog traced in full, against one not traced.", 100, 2000)
 _add_variant(variants.leader, "The lease, the probes and an urgent arrival, during a backlog.", 1000, 2000)
 
 
@@ -110,13 +111,14 @@ _add_variant(variants.leader, "The lease, the probes and an urgent arrival, duri
 @options.arrivals
 @options.runs
 @options.timeout
+@options.karmada
 @click.pass_obj
 def churn(results: Results, /, runs: int, **given: Any) -> None:
     """Latency and writes while clusters report new capacity."""
-    size = race.Size(**given)
-    case = Case("churn", "few APIs" if size.few_apis else "the usual APIs", size.clusters, size.workloads)
-    for _ in range(runs):
-        results.add(case, variants.churn(size))
+    size = race.Size(**{field.name: given.pop(field.name) for field in fields(race.Size)})
+    part = "churn, few APIs" if size.few_apis else "churn"
+    for _, (name, files) in product(range(runs), options.contenders(given).items()):
+        results.add(Case(part, name, size.clusters, size.workloads), variants.churn(size, files))
 
 
 @bench.command("delivery")

@@ -62,12 +62,13 @@ class Course:
 
     def latency(self, runner: Contender) -> Figures:
         """Deployments arrive one at a time, some 100 ms apart. Each is timed from before its create call."""
-        delays = []
+        creates, delays = [], []
         for _ in range(self.size.arrivals):
             start = time.monotonic()
-            delays.append(self.when_placed(runner, self.arrive()) - start)
-        p95 = sorted(delays)[math.ceil(len(delays) * 95 / 100) - 1]
-        return {"p50_ms": statistics.median(delays) * 1e3, "p95_ms": p95 * 1e3}
+            name = self.arrive()
+            creates.append((time.monotonic() - start) * 1e3)
+            delays.append((self.when_placed(runner, name) - start) * 1e3)
+        return {"p50_ms": statistics.median(delays), "p95_ms": _p95(delays), "create_p95_ms": _p95(creates)}
 
     def restart(self, runner: Contender) -> Figures:
         """The contender is killed, one Deployment arrives, and the clock runs from the new start to its placement."""
@@ -91,6 +92,10 @@ class Course:
     def when_placed(self, runner: Contender, name: str) -> float:
         runner.wait_for(f"{name} to be placed", lambda: name in self.placed_at)
         return self.placed_at[name]
+
+
+def _p95(values: list[float]) -> float:
+    return sorted(values)[math.ceil(len(values) * 95 / 100) - 1]
 
 
 @contextmanager

@@ -91,31 +91,38 @@ def sides(medians: Medians, case: Case) -> tuple[Figures, Figures]:
 
 
 def growth(medians: Medians, case: Case) -> Iterator[Check]:
-    races = [each for each in medians if replace(each, workloads=0) == Case("race", OURS, case.clusters)]
-    base = max((each for each in races if each.workloads < case.workloads), default=None)
-    large, small = medians[case], medians[base] if base else {}
-    against = f", against {base.workloads:,} workloads" if base else ""
-    yield Check(f"Workloads placed a second{against}", large["per_s"], small.get("per_s"), Bound(0.9, is_floor=True))
-    yield Check(f"Peak memory, MiB{against}", large["backlog_peak_mib"], small.get("backlog_peak_mib"))
+    got = medians[case]
+    fewer, peak, base_peak = got.get("base_workloads"), got["backlog_peak_mib"], got.get("base_backlog_peak_mib")
+    rate = "Workloads placed a second, against a tenth of the backlog"
+    yield Check(rate, got["per_s"], got.get("base_per_s"), Bound(0.9, is_floor=True))
+    yield Check("Peak memory, MiB, against a tenth of the backlog", peak, base_peak)
     kib = None
-    if base:
-        kib = 1024 * (large["backlog_peak_mib"] - small["backlog_peak_mib"]) / (case.workloads - base.workloads)
+    if base_peak and fewer and fewer < case.workloads:
+        kib = 1024 * (peak - base_peak) / (case.workloads - fewer)
     yield Check("Memory for each further workload, KiB", kib, bound=Bound(20), is_ratio=False)
 
 
 def tracing(medians: Medians, case: Case) -> Iterator[Check]:
-    traced, plain = medians[case], medians.get(replace(case, part="race"), {})
-    rate = "Workloads placed a second, against no tracing"
-    yield Check(rate, traced["per_s"], plain.get("per_s"), Bound(0.85, is_floor=True))
-    yield Check("CPU for the backlog, s, against no tracing", traced["cpu_s"], plain.get("cpu_s"))
+    got, rate = medians[case], "Workloads placed a second, against no tracing"
+    yield Check(rate, got["per_s"], got.get("base_per_s"), Bound(0.85, is_floor=True))
+    yield Check("CPU for the backlog, s, against no tracing", got["cpu_s"], got.get("base_cpu_s"))
 
 
 def churn(medians: Medians, case: Case) -> Iterator[Check]:
-    got, due = medians[case], case.clusters / REPORT_SECONDS
-    yield Check("Binding writes in a round of reports", got["binding_writes"], bound=Bound(0), is_ratio=False)
-    yield Check("95th percentile latency, ms, against a calm fleet", got["p95_ms"], got["calm_p95_ms"], Bound(2))
-    yield Check("Reports made a second, against those due", got["reports_per_s"], due, Bound(0.9, is_floor=True))
-    yield Check("Cores used to follow the reports", got["cores"])
+    """The Deployment's own create call shows how much of the latency is there before any scheduler has a say."""
+    (ours, theirs), due = sides(medians, case), case.clusters / REPORT_SECONDS
+    yield Check("Binding writes in a round of reports", ours.get("binding_writes"), bound=Bound(0), is_ratio=False)
+    for name, label, bound in (
+        ("p50_ms", "Median latency", None),
+        ("p95_ms", "95th percentile latency", Bound(2)),
+        ("create_p95_ms", "95th percentile of the create call alone", None),
+    ):
+        yield Check(f"{label}, ms, against a calm fleet", ours.get(name), ours.get(f"base_{name}"), bound)
+        if theirs:
+            yield Check(f"{label}, ms, for {KARMADA}", theirs.get(name), theirs.get(f"base_{name}"))
+    yield Check("Reports made a second, against those due", ours.get("reports_per_s"), due, Bound(0.9, is_floor=True))
+    yield Check(f"Cores used to follow the reports, against {KARMADA}", ours.get("cores"), theirs.get("cores"))
+    yield Check("Cores used by the API server to store them", ours.get("apiserver_cores"))
 
 
 def leader(medians: Medians, case: Case) -> Iterator[Check]:

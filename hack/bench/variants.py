@@ -1,16 +1,18 @@
-"""The race under harder conditions, for our operator alone."""
+"""The race under harder conditions. All but `churn` are for our operator alone."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
 from hack.bench import mix, sightings
-from hack.bench.contenders import Ours
+from hack.bench.contenders import KarmadaFiles, Ours, contender, cpu_seconds
 from hack.bench.errors import Spoiled
 from hack.bench.race import Course, Size, loaded_host
 from hack.bench.results import Figures
@@ -26,13 +28,12 @@ _URGENT = "urgent"
 
 
 def growth(size: Size) -> Figures:
-    with loaded_host(size) as host:
-        course = Course(host, size)
-        with Ours(host, size.timeout) as runner:
-            return course.backlog(runner)
+    tenth = replace(size, workloads=math.ceil(size.workloads / 10))
+    return _as_baseline(_backlog(tenth) | {"workloads": tenth.workloads}) | _backlog(size)
 
 
 def tracing(size: Size) -> Figures:
+    baseline = _as_baseline(_backlog(size))
     with loaded_host(size) as host, _trace_sink() as (endpoint, batches):
         env = {
             "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": endpoint,
@@ -45,23 +46,26 @@ def tracing(size: Size) -> Figures:
             runner.operator.stop()  # which sends the last batch
         if not batches:
             raise Spoiled("the operator sent no traces")
-        return figures | {"trace_batches": len(batches), "trace_kib_each": sum(batches) / 1024 / size.workloads}
+    return baseline | figures | {"trace_batches": len(batches), "trace_kib_each": sum(batches) / 1024 / size.workloads}
 
 
-def churn(size: Size) -> Figures:
+def churn(size: Size, karmada: KarmadaFiles | None) -> Figures:
     """Latency on a calm fleet; then, as all clusters report, the writes of one whole round, and latency again."""
-    with loaded_host(size) as host:
+    with loaded_host(size, karmada) as host:
         course = Course(host, size)
-        with Ours(host, size.timeout) as runner:
+        with contender(host, size.timeout, karmada) as runner:
             course.backlog(runner)
-            calm = {f"calm_{name}": value for name, value in course.latency(runner).items()}
+            calm = _as_baseline(course.latency(runner))
             runner.settle()
-            writes, cpu, start = host.writes("resourcebindings"), runner.cpu_seconds(), time.monotonic()
+            cpu, server_cpu = runner.cpu_seconds(), cpu_seconds(host.apiserver)
+            writes, start = host.writes("resourcebindings"), time.monotonic()
             with _reporting(host, size) as reports:
                 runner.wait_for("every cluster to report", lambda: len(reports) >= size.clusters)
+                seconds = time.monotonic() - start
                 figures = {
+                    "cores": (runner.cpu_seconds() - cpu) / seconds,
+                    "apiserver_cores": (cpu_seconds(host.apiserver) - server_cpu) / seconds,
                     "binding_writes": host.writes("resourcebindings") - writes,
-                    "cores": (runner.cpu_seconds() - cpu) / (time.monotonic() - start),
                 } | course.latency(runner)
                 return calm | figures | {"reports_per_s": len(reports) / (time.monotonic() - start)}
 
@@ -93,6 +97,18 @@ def leader(size: Size) -> Figures:
             "waiting": sum(at > start for at in times) - 1,
             "placed_sooner": sum(start < at < placed for at in times),
         }
+
+
+def _backlog(size: Size) -> Figures:
+    with loaded_host(size) as host:
+        course = Course(host, size)
+        with Ours(host, size.timeout) as runner:
+            return course.backlog(runner)
+
+
+def _as_baseline(figures: Figures) -> Figures:
+    """A machine's speed drifts, so each run takes its own baseline just before."""
+    return {f"base_{name}": value for name, value in figures.items()}
 
 
 @contextmanager

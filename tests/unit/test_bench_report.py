@@ -35,10 +35,17 @@ def test_a_ratio_without_its_other_side_is_neither_met_nor_drawn():
 
 
 def test_memory_growth_is_for_each_further_workload():
-    small, large = figures(backlog_peak_mib=100), {"per_s": 8, "backlog_peak_mib": 130}
-    table = rows({OUR_RACE: [small], Case("growth", OURS, 1000, 4048): [large]})
+    small = {"base_workloads": 2000, "base_per_s": 10, "base_backlog_peak_mib": 100}
+    table = rows({Case("growth", OURS, 1000, 4048): [small | {"per_s": 8, "backlog_peak_mib": 130}]})
     assert table["Memory for each further workload, KiB"] == ("15", "", "", "met")
-    assert table["Workloads placed a second, against 2,000 workloads"] == ("8", "10", "0.8x", "**missed**")
+    assert table["Workloads placed a second, against a tenth of the backlog"] == ("8", "10", "0.8x", "**missed**")
+
+
+def test_under_changing_capacity_each_contender_is_held_to_its_own_calm_latency():
+    ours, theirs = {"p95_ms": 75, "base_p95_ms": 25}, {"p95_ms": 400, "base_p95_ms": 80}
+    table = rows({Case("churn", OURS, 1000, 2000): [ours], Case("churn", KARMADA, 1000, 2000): [theirs]})
+    assert table["95th percentile latency, ms, against a calm fleet"] == ("75", "25", "3x", "**missed**")
+    assert table["95th percentile latency, ms, for Karmada"] == ("400", "80", "5x", "")
 
 
 def test_the_start_of_plan_does_not_flatter_its_ratio():
