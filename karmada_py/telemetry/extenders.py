@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from opentelemetry import metrics
 
-from karmada_py.telemetry.scheduling import child_span
+from karmada_py.telemetry.spans import child_span
 
 _DURATION = metrics.get_meter("karmada_py").create_histogram(
     "karmada_scheduler_extender_duration_seconds",

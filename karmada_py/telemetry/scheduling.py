@@ -5,17 +5,17 @@ import operator
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from types import TracebackType
 
-from opentelemetry import metrics, trace
+from opentelemetry import metrics
 from opentelemetry.metrics import CallbackOptions, Histogram, Observation
 
 from karmada_py.engine.decision import Decision
 from karmada_py.engine.observer import Notes, Observer, Point, Step
 from karmada_py.engine.triggers import Trigger
+from karmada_py.telemetry.spans import child_span
 
-tracer = trace.get_tracer("karmada_py")
 _PREFIX = "karmada_scheduler_"
 _STEP_LABELS = {"filter": "Filter", "score": "Score", "select": "Select", "assign": "AssignReplicas", "quota": "Quota"}
 
@@ -122,21 +122,3 @@ class _Timed:
     ) -> None:
         self.seconds = time.perf_counter() - self._started
         self._span.__exit__(kind, error, traceback)
-
-
-def child_span(name: str, notes: Notes) -> AbstractContextManager[object]:
-    """A span that takes `notes`, as they stand at its end, for attributes. It costs nothing in an unrecorded trace."""
-    return _annotated(name, notes) if trace.get_current_span().is_recording() else nullcontext()
-
-
-@contextmanager
-def _annotated(name: str, notes: Notes) -> Iterator[None]:
-    with tracer.start_as_current_span(name) as span:
-        try:
-            yield
-        finally:
-            annotate(span, notes)
-
-
-def annotate(span: trace.Span, notes: Notes) -> None:
-    span.set_attributes({f"karmada.{name}": value for name, value in notes.items()})

@@ -16,7 +16,7 @@ from karmada_py.kube.errors import KubeError
 from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.kube.transport import Limits
 from karmada_py.telemetry.admission import AdmissionTelemetry
-from karmada_py.telemetry.scheduling import annotate, tracer
+from karmada_py.telemetry.spans import annotate, tracer
 from karmada_py.workloads.fields import dig
 
 log = logging.getLogger(__name__)

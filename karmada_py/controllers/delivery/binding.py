@@ -29,7 +29,7 @@ from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.telemetry.propagation import context_from, current_traceparent
-from karmada_py.telemetry.scheduling import annotate, tracer
+from karmada_py.telemetry.spans import annotate, tracer
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides
 from karmada_py.workloads.template import Template, TemplateKey

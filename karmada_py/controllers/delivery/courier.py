@@ -13,7 +13,7 @@ from karmada_py.kube.client import FIELD_MANAGER, Client
 from karmada_py.kube.errors import AlreadyExists, ApiError, Conflict, NotFound
 from karmada_py.kube.resource import NAMESPACES, Key, Resource
 from karmada_py.telemetry.propagation import context_from
-from karmada_py.telemetry.scheduling import annotate, tracer
+from karmada_py.telemetry.spans import annotate, tracer
 from karmada_py.workloads import management
 from karmada_py.workloads.drift import covers, fields_digest, fingerprint
 from karmada_py.workloads.fields import dig

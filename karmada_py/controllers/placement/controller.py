@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Collection
 from contextlib import nullcontext
 
-from opentelemetry.context import Context
-
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import find_condition
 from karmada_py.controllers.bindings import Bindings, template_of
@@ -17,7 +15,7 @@ from karmada_py.engine.observer import Notes
 from karmada_py.engine.request import mobility_of
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key
-from karmada_py.telemetry.scheduling import annotate, tracer
+from karmada_py.telemetry.spans import root_span
 from karmada_py.workloads.template import TemplateKey
 
 
@@ -56,16 +54,13 @@ class PlacementController:
     async def _reconcile(self, key: TemplateKey) -> None:
         notes: Notes = {"workload": str(key)}
         noting_denial = self._detecting.statuses.noting_denial(key) if self._detecting else nullcontext()
-        with tracer.start_as_current_span("reconcile", Context()) as span, noting_denial:
-            try:
-                bindings = iter(self._bindings.of_template(key))
-                existing = next(bindings, None)
-                wanted = await self._detecting.wanted(key, existing, notes) if self._detecting else existing
-                await self._write(existing, wanted, notes)
-                for binding in bindings:
-                    await self._write(binding, binding, {})
-            finally:
-                annotate(span, notes)
+        with root_span("reconcile", notes), noting_denial:
+            bindings = iter(self._bindings.of_template(key))
+            existing = next(bindings, None)
+            wanted = await self._detecting.wanted(key, existing, notes) if self._detecting else existing
+            await self._write(existing, wanted, notes)
+            for binding in bindings:
+                await self._write(binding, binding, {})
 
     async def _write(self, existing: Binding | None, wanted: Binding | None, notes: Notes) -> None:
         if wanted is None or self._bindings.is_unreadable(key := Key.of(wanted)):

@@ -19,7 +19,7 @@ from karmada_py.engine.observer import Notes
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
-from karmada_py.telemetry.scheduling import child_span
+from karmada_py.telemetry.spans import child_span
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.kinds import is_built_in
 from karmada_py.workloads.selection import closeness

@@ -25,7 +25,8 @@ from karmada_py.engine.scheduler import SCHEDULER_ERROR
 from karmada_py.engine.triggers import Trigger
 from karmada_py.kube.errors import Forbidden, Invalid, NotLeader
 from karmada_py.telemetry.propagation import current_traceparent
-from karmada_py.telemetry.scheduling import SchedulingTelemetry, child_span
+from karmada_py.telemetry.scheduling import SchedulingTelemetry
+from karmada_py.telemetry.spans import child_span
 
 TRACE_ANNOTATION = "scheduling.karmada-py.io/traceparent"
 

@@ -16,7 +16,7 @@ from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.events import Subject
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.telemetry.quotas import reclaim_counter
-from karmada_py.telemetry.scheduling import annotate, tracer
+from karmada_py.telemetry.spans import annotate, tracer
 
 log = logging.getLogger(__name__)
 
