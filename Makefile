@@ -4,7 +4,7 @@ WORKERS ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: help demo test bench lint format generate constraints
+.PHONY: help demo test bench lint format generate constraints bytecode
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -12,14 +12,13 @@ help: ## List the targets
 demo: $(INSTALLED) ## Run the demo; with KEEP=1 it stays up and prints a KUBECONFIG
 	$(BIN)/karmada-py demo $(if $(filter-out 0,$(KEEP)),--keep)
 
-test: $(INSTALLED) ## Run all tests, or those in TESTS, on real API servers
+test: bytecode ## Run all tests, or those in TESTS, on real API servers
 	$(BIN)/python -m karmada_py.sandbox.programs
 	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile $(TESTS)
 
 bench: ARGS ?= decisions matching forks plan plan --clusters=5000 --workloads=100000 --runs=1 \
 	race tracing churn leader growth delivery report
-bench: $(INSTALLED) ## Run the benchmark, or the parts in ARGS; ARGS=--help lists them
-	$(BIN)/python -m compileall -q karmada_py  # as pip does, or each start would be timed with a compiler in it
+bench: bytecode ## Run the benchmark, or the parts in ARGS; ARGS=--help lists them
 	$(BIN)/python -m hack.bench $(ARGS)
 
 lint: $(INSTALLED) ## Check style, types and layers
@@ -42,6 +41,10 @@ constraints: ## Pin the newest versions that pyproject.toml allows
 	{ echo '# The versions used in development and CI. Written by `make constraints`.'; \
 	  .venv/newest/bin/pip list --format=freeze --exclude-editable --exclude=pip --exclude=setuptools; } > constraints.txt
 	rm -r .venv/newest
+
+# An editable install has none, and under PYTHONDONTWRITEBYTECODE every start of the operator would compile it again.
+bytecode: $(INSTALLED)
+	$(BIN)/python -m compileall -q karmada_py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: set PYTHON")'
