@@ -2,6 +2,7 @@
 
 import asyncio
 import builtins
+import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -18,6 +19,10 @@ from karmada_py.kube.transport import Limits, Transport, longest_silence
 
 FIELD_MANAGER = "karmada-py"
 PAGE_SIZE = 500
+
+_APPLY = "application/apply-patch+yaml"
+# The API server reads the body of an apply as YAML, which refuses these characters or takes them for line breaks.
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,13 +127,13 @@ class Client:
                     raise errors.from_status(action, event["object"].get("code", 500), event["object"])
                 yield event["type"], event["object"]
 
-    async def create(self, resource: Resource, body: Json, *, subresource: str = "") -> Json:
+    async def create(self, resource: Resource, body: Json, *, subresource: str = "", dry_run: bool = False) -> Json:
         """With a subresource, the body's metadata names the object that it belongs to."""
-        key = Key.of(body)
+        key, query = Key.of(body), "?dryRun=All" if dry_run else ""
         if subresource:
-            return await self._call("create", "POST", resource, key, subresource, body)
+            return await self._call("create", "POST", resource, key, subresource, body, query=query)
         action = f"create {resource} {key}"
-        reply = await self._transport.request(action, "POST", resource.path(key.namespace), orjson.dumps(body))
+        reply = await self._transport.request(action, "POST", resource.path(key.namespace) + query, orjson.dumps(body))
         return _decode(action, reply)
 
     async def replace(self, resource: Resource, body: Json, *, subresource: str = "") -> Json:
@@ -150,11 +155,12 @@ class Client:
         subresource: str = "",
         field_manager: str = FIELD_MANAGER,
         force: bool = False,
+        dry_run: bool = False,
     ) -> Json:
         """Server-side apply. With `force`, fields are taken over from other managers."""
-        query = "?" + urlencode({"fieldManager": field_manager, "force": str(force).lower()})
-        content_type = "application/apply-patch+yaml"
-        return await self._call("patch", "PATCH", resource, Key.of(body), subresource, body, content_type, query)
+        options = {"fieldManager": field_manager, "force": str(force).lower()} | ({"dryRun": "All"} if dry_run else {})
+        query = f"?{urlencode(options)}"
+        return await self._call("patch", "PATCH", resource, Key.of(body), subresource, body, _APPLY, query)
 
     async def delete(
         self,
@@ -192,6 +198,8 @@ class Client:
         action = f"{verb} {resource}{'/' if subresource else ''}{subresource} {key}"
         path = resource.path(namespace, name, subresource) + query
         data = None if body is None else orjson.dumps(body)
+        if data and content_type == _APPLY:
+            data = _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", data.decode()).encode()
         return _decode(action, await self._transport.request(action, method, path, data, content_type))
 
 
