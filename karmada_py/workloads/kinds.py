@@ -11,6 +11,28 @@ from karmada_py.workloads.fields import Path, UnreadableObject, dig, group_of, o
 _REPLICAS = ("spec", "replicas")
 _POD_SPEC = ("spec", "template", "spec")
 _ANY_VERSION = ""
+_BUILT_IN_GROUPS = frozenset(
+    {
+        "admissionregistration.k8s.io",
+        "apiextensions.k8s.io",
+        "apiregistration.k8s.io",
+        "authentication.k8s.io",
+        "authorization.k8s.io",
+        "certificates.k8s.io",
+        "coordination.k8s.io",
+        "discovery.k8s.io",
+        "events.k8s.io",
+        "flowcontrol.apiserver.k8s.io",
+        "internal.apiserver.k8s.io",
+        "networking.k8s.io",
+        "node.k8s.io",
+        "rbac.authorization.k8s.io",
+        "resource.k8s.io",
+        "scheduling.k8s.io",
+        "storage.k8s.io",
+        "storagemigration.k8s.io",
+    }
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +97,8 @@ _BUILT_IN = {
 
 
 def is_built_in(group: str) -> bool:
-    """Whether the group is Kubernetes' own. Any other has a dot, and only Kubernetes may use k8s.io."""
-    return "." not in group or group.endswith(".k8s.io")
+    """Whether kube-apiserver itself serves the group. Other groups under k8s.io, such as Gateway API's, are CRDs."""
+    return "." not in group or group in _BUILT_IN_GROUPS
 
 
 class Kinds:
