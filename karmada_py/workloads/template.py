@@ -16,6 +16,8 @@ from karmada_py.workloads.marks import without_bookkeeping
 from karmada_py.workloads.ownership import has_own_status_writer, host_chosen_fields, last_written
 from karmada_py.workloads.requests import replica_requirements
 
+ORPHAN_FINALIZER = "orphan"
+
 
 class TemplateKey(NamedTuple):
     """Identifies a template in whichever version it is read. The namespace is empty if it is cluster-scoped."""
@@ -74,6 +76,8 @@ class Template:
     """Fields of the manifest that the host filled in."""
     host_writes_status: bool = False
     manifest: bytes | None = field(default=None, repr=False)
+    orphans_dependents: bool = False
+    """Whether it is being deleted with `--cascade=orphan`."""
 
     @property
     def revision(self) -> str:
@@ -95,6 +99,7 @@ def read_template(raw: Json, kinds: Kinds, keep_manifest: bool = False) -> Templ
     labels, annotations = _marks(raw, "labels"), _marks(raw, "annotations")
     pod_spec = read(raw, rule.pod_spec, dict) if rule.pod_spec else None
     created, written = _times(raw)
+    terminating = raw["metadata"].get("deletionTimestamp") is not None
     return Template(
         key=TemplateKey(sys.intern(group_of(api_version)), kind, sys.intern(_metadata_text(raw, "namespace")), name),
         api_version=api_version,
@@ -105,7 +110,7 @@ def read_template(raw: Json, kinds: Kinds, keep_manifest: bool = False) -> Templ
         written=written,
         labels=labels,
         annotations={key: value for key, value in annotations.items() if "karmada" in key},
-        terminating=raw["metadata"].get("deletionTimestamp") is not None,
+        terminating=terminating,
         owner=_controller_owner(raw),
         replicas=rule.count_replicas(raw),
         requirements=_requirements(rule, pod_spec),
@@ -116,6 +121,7 @@ def read_template(raw: Json, kinds: Kinds, keep_manifest: bool = False) -> Templ
         host_chosen=host_chosen_fields(raw),
         host_writes_status=has_own_status_writer(raw),
         manifest=_manifest(raw) if keep_manifest else None,
+        orphans_dependents=terminating and ORPHAN_FINALIZER in (read(raw, ("metadata", "finalizers"), list) or ()),
     )
 
 

@@ -76,6 +76,11 @@ class TrackedWork:
         text = self.notes.get(annotation, "")
         return int(text) if text.isdecimal() else None
 
+    def is_of(self, template_uid: str) -> bool:
+        """Whether it holds this very template, and not an earlier one of the same name."""
+        held = dig(self.manifest, "metadata", "annotations", keys.TEMPLATE_UID)
+        return not (held and template_uid) or held == template_uid
+
     @property
     def is_retired(self) -> bool:
         return RETIRED in self.notes
