@@ -44,14 +44,16 @@ class StatusController:
         await self._queue.run(self._reconcile, _WORKERS)
 
     async def _reconcile(self, key: TemplateKey) -> None:
-        binding, works = next(iter(self._bindings.of_template(key)), None), self._works.of_template(key)
+        binding = next(iter(self._bindings.of_template(key)), None)
         if binding is None or self._bindings.is_unreadable(Key.of(binding)):
             return
+        template = self._templates.get(key, binding.spec.resource.api_version)
+        works = works_of(template.uid if template else "", binding, self._works.of_template(key))
         if find_condition(binding.status.conditions, FULLY_APPLIED) is None and self._has_no_news(key, works):
             return
         with suppress(NotFound):
             await self._bindings.write_status(binding, binding.replace(status=self._summary(binding, works)))
-            if template := self._templates.get(key, binding.spec.resource.api_version):
+            if template and _is_bound(template.uid, binding):
                 await self._write_sum(template, binding, works)
 
     def _has_no_news(self, key: TemplateKey, works: Mapping[str, TrackedWork]) -> bool:
@@ -124,6 +126,18 @@ class StatusController:
     def _on_destination(self, cluster: str) -> None:
         for tracked in self._works.on_cluster(cluster):
             self._note(tracked.template)
+
+
+def works_of(template_uid: str, binding: Binding, works: Mapping[str, TrackedWork]) -> dict[str, TrackedWork]:
+    """Those that speak for this very template. What an earlier one of its name achieved says nothing about it."""
+    if not _is_bound(template_uid, binding):
+        return {}
+    uid = template_uid or binding.spec.resource.uid
+    return {cluster: tracked for cluster, tracked in works.items() if tracked.is_of(uid)}
+
+
+def _is_bound(template_uid: str, binding: Binding) -> bool:
+    return not template_uid or binding.spec.resource.uid in ("", template_uid)
 
 
 def _expected(binding: Binding) -> set[str]:
