@@ -198,6 +198,9 @@ spec:
                                 - Repository
                                 - Tag
                                 type: string
+                              includeInitContainers:
+                                description: Change the images of the init containers too. An addition to Karmada's API.
+                                type: boolean
                               operator:
                                 description: add appends to the part, replace sets it, remove clears it.
                                 enum:
@@ -224,6 +227,9 @@ spec:
                             - component
                             - operator
                             type: object
+                            x-kubernetes-validations:
+                            - message: includeInitContainers cannot be mixed with a predicate, which picks one image
+                              rule: '!(has(self.predicate) && has(self.includeInitContainers) && self.includeInitContainers)'
                           type: array
                         labelsOverrider:
                           description: Changes to labels.
@@ -506,6 +512,9 @@ spec:
                           - Repository
                           - Tag
                           type: string
+                        includeInitContainers:
+                          description: Change the images of the init containers too. An addition to Karmada's API.
+                          type: boolean
                         operator:
                           description: add appends to the part, replace sets it, remove clears it.
                           enum:
@@ -532,6 +541,9 @@ spec:
                       - component
                       - operator
                       type: object
+                      x-kubernetes-validations:
+                      - message: includeInitContainers cannot be mixed with a predicate, which picks one image
+                        rule: '!(has(self.predicate) && has(self.includeInitContainers) && self.includeInitContainers)'
                     type: array
                   labelsOverrider:
                     description: Changes to labels.

@@ -157,6 +157,12 @@ BAD = {
         overriders("imageOverrider: [{component: Tag, operator: remove, predicate: {path: spec.image}}]"),
         f"{_OVERRIDERS}.imageOverrider[0].predicate.path",
     ),
+    "one image, and the init containers too": (
+        overriders(
+            "imageOverrider: [{component: Tag, operator: remove, predicate: {path: /a}, includeInitContainers: true}]"
+        ),
+        f"{_OVERRIDERS}.imageOverrider[0]",
+    ),
     "a dotted field path": (
         overriders(f"fieldOverrider: [{{fieldPath: data.a, json: {_REMOVE}}}]"),
         f"{_OVERRIDERS}.fieldOverrider[0].fieldPath",

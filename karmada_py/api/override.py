@@ -40,6 +40,8 @@ class ImageOverrider(Model):
     """add appends to the part, replace sets it, remove clears it."""
     value: str = ""
     """The text, for add and replace."""
+    include_init_containers: bool = False
+    """Change the images of the init containers too. An addition to Karmada's API."""
 
 
 class CommandArgsOverrider(Model):

@@ -4,6 +4,7 @@ from karmada_py.api.base import Model
 from karmada_py.api.names import is_label_key, is_label_value
 from karmada_py.api.override import (
     FieldOverrider,
+    ImageOverrider,
     ImagePredicate,
     Overriders,
     OverrideSpec,
@@ -40,6 +41,13 @@ RULES = (
     ),
     field_selector_rule(OverrideSpec, "target_cluster"),
     field_selector_rule(RuleWithCluster, "target_cluster"),
+    Rule(
+        ImageOverrider,
+        "",
+        "includeInitContainers cannot be mixed with a predicate, which picks one image",
+        cel="!(has(self.predicate) && has(self.includeInitContainers) && self.includeInitContainers)",
+        holds=lambda overrider: not (overrider.predicate and overrider.include_init_containers),
+    ),
     _pointer_rule(ImagePredicate, "path"),
     _pointer_rule(FieldOverrider, "field_path"),
     _pointer_rule(PatchOperation, "sub_path"),

@@ -43,6 +43,7 @@ def print_explanation(report: Report, explanation: Explanation, cluster: str | N
             *extender_facts(report, work.interview),
             *(("Quota", text) for text in _quotas(explanation)),
             ("Result", _result(report, work)),
+            *(("Warning", text) for text in explanation.warnings),
             ("Closest", "" if cluster else _closest(explanation.closest)),
         ]
     )
@@ -63,6 +64,7 @@ def explanation_json(explanation: Explanation, cluster: str | None) -> Json:
         "result": verdict_of(work).value,
         "message": work.message or why_undecided(work),
         "heldBack": _held_back(work),
+        "warnings": list(explanation.warnings),
         "before": work.before,
         "after": work.after,
         "closest": closest and closest.cluster,

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
+from pydantic import ValidationError
+
 from karmada_py.api.base import Json, format_time
 from karmada_py.api.binding import ClusterResourceBinding, ResourceBinding
 from karmada_py.api.cluster import Cluster
@@ -24,6 +26,7 @@ from karmada_py.kube.resource import NAMESPACES, Key, Resource
 from karmada_py.workloads.fields import dig, objects_at
 from karmada_py.workloads.kinds import is_built_in
 from karmada_py.workloads.marks import CLAIM_ANNOTATIONS
+from karmada_py.workloads.overrides import images_only
 from karmada_py.workloads.ownership import last_written
 
 _POLICIES = tuple(map(Resource.of, (PropagationPolicy, ClusterPropagationPolicy)))
@@ -110,10 +113,21 @@ def _harmless(raw: Json) -> Json:
         # Several tools keep a whole copy of the object in an annotation.
         notes = metadata.get("annotations") or {}
         metadata["annotations"] = {key: notes[key] for key in CLAIM_ANNOTATIONS if key in notes}
-        return {"apiVersion": raw["apiVersion"], "kind": raw["kind"], "metadata": metadata}
+        kept = _image_rules(raw) if is_override else {}
+        return {"apiVersion": raw["apiVersion"], "kind": raw["kind"], "metadata": metadata, **kept}
     if kind == (Cluster.KIND.api_version, Cluster.KIND.kind):
         for name in _MAY_HOLD_CREDENTIALS:
             if dig(raw, "spec", name):
                 del raw["spec"][name]
         (metadata.get("annotations") or {}).pop(LAST_APPLIED, None)
     return raw
+
+
+def _image_rules(raw: Json) -> Json:
+    """Of an override policy, what tells whether it leaves an init container behind."""
+    model = OverridePolicy if raw["kind"] == OverridePolicy.KIND.kind else ClusterOverridePolicy
+    try:
+        spec = images_only(model.model_validate(raw)).spec
+    except ValidationError:
+        return {}
+    return {"spec": spec.to_json()} if any(rule.overriders.to_json() for rule in spec.rules) else {}

@@ -19,6 +19,7 @@ from karmada_py.engine.quota.ledger import Check
 from karmada_py.engine.ranking import Ranking
 from karmada_py.engine.request import Request, Strategy
 from karmada_py.engine.resources import PODS, spell
+from karmada_py.engine.simulation.plan import warnings_about
 from karmada_py.engine.simulation.state import State
 from karmada_py.engine.simulation.work import Work, detect_all, snapshot_of, take_turns
 from karmada_py.engine.triggers import Trigger
@@ -70,6 +71,7 @@ class Explanation:
     """None if no quota covers it, or if it found no placement to check."""
     admission: Verdict | None = None
     """Set if its policy has its scheduler name from the admission rule."""
+    warnings: Sequence[str] = ()
 
     @property
     def is_placed(self) -> bool:
@@ -92,7 +94,8 @@ def explain(state: State, key: TemplateKey) -> Explanation:
             attempts = [_attempt(cycle, decision) for cycle in decision.cycles]
             explanation = Explanation(wanted, decision.request, decision.trigger, attempts, _checks(snapshot, decision))
     winner = wanted.detection.match.winner if wanted.detection else None
-    return replace(explanation, admission=state.renamed.get(PolicyKey.of(winner)) if winner else None)
+    admission = state.renamed.get(PolicyKey.of(winner)) if winner else None
+    return replace(explanation, admission=admission, warnings=warnings_about(state, wanted))
 
 
 def _checks(fleet: Fleet, decision: Decision) -> list[Check] | None:

@@ -11,6 +11,7 @@ from karmada_py.engine.decision import Decision
 from karmada_py.engine.detection import PolicyKey
 from karmada_py.engine.extenders import Consultation
 from karmada_py.engine.policy_report import idle_fields, named_clusters
+from karmada_py.engine.simulation.overrides import override_warnings
 from karmada_py.engine.simulation.state import State
 from karmada_py.engine.simulation.usage import Use, current_use, resulting_use
 from karmada_py.engine.simulation.work import Work, detect_all, snapshot_of, take_turns
@@ -85,6 +86,8 @@ class Plan:
             if unknown := [name for name in named_clusters(policy.spec) if name not in self.state.members]:
                 yield f"{key} names a cluster that does not exist: {', '.join(unknown)}"
             yield from (f"{key}: {idle}" for idle in idle_fields(policy.spec))
+        for work in self.works:
+            yield from (f"{work.key}: {warning}" for warning in warnings_about(self.state, work))
         for account in self.snapshot.quota_accounts():
             yield from (f"{account.key}: {flaw.message}" for flaw in account.flaws)
 
@@ -107,6 +110,11 @@ def make_plan(
         if progress:
             progress(done, len(works))
     return Plan(state, snapshot, works, resulting_use(before, works), list(ties), independent)
+
+
+def warnings_about(state: State, work: Work) -> list[str]:
+    """What the operator would say of a workload in Events, although it places it."""
+    return override_warnings(state, work)
 
 
 def verdict_of(work: Work) -> Verdict:

@@ -13,7 +13,7 @@ from karmada_py.api.config import OperatorConfig
 from karmada_py.api.errors import Problem, problems_of
 from karmada_py.api.kinds import model_for
 from karmada_py.api.meta import Resource
-from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
+from karmada_py.api.override import ClusterOverridePolicy, Override, OverridePolicy
 from karmada_py.api.policy import Policy
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.engine.admission import Verdict
@@ -22,8 +22,9 @@ from karmada_py.engine.failover.outages import Standing
 from karmada_py.engine.member import Member
 from karmada_py.engine.simulation.advice import Advisers
 from karmada_py.engine.simulation.objects import Object, Objects
-from karmada_py.workloads.fields import UnreadableObject, read
+from karmada_py.workloads.fields import UnreadableObject, dig, read
 from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.overrides import images_only
 from karmada_py.workloads.ownership import last_written
 from karmada_py.workloads.template import Template, TemplateKey, read_template
 
@@ -54,6 +55,12 @@ class State:
     advisers: Advisers = field(default_factory=Advisers)
     taking_over: bool = False
     """The scheduler is about to start on these bindings, as opposed to seeing them change while it runs."""
+    kinds: Kinds = field(default_factory=Kinds)
+    clusters: dict[str, Cluster] = field(default_factory=dict)
+    image_overrides: list[Override] = field(default_factory=list)
+    """The override policies, as far as they change images."""
+    with_init_containers: dict[TemplateKey, Json] = field(default_factory=dict)
+    """The manifests of the templates that have any."""
 
     @property
     def workload_keys(self) -> set[TemplateKey]:
@@ -61,7 +68,8 @@ class State:
 
 
 def read_state(objects: Objects, config: OperatorConfig, now: datetime, deleted: Collection[TemplateKey] = ()) -> State:
-    state, kinds = State(config, now, deleted=deleted), Kinds(config.custom_kinds)
+    kinds = Kinds(config.custom_kinds)
+    state = State(config, now, deleted=deleted, kinds=kinds)
     for key, obj in objects.items():
         if key[:2] == _CRD and isinstance(obj, dict):
             kinds.learn(obj)
@@ -79,7 +87,9 @@ def read_state(objects: Objects, config: OperatorConfig, now: datetime, deleted:
 def _add(state: State, key: TemplateKey, obj: Object, kinds: Kinds) -> None:
     if key[:2] in _OVERRIDES:
         state.overrides.add((key.namespace, key.name))
-    elif isinstance(obj, Resource):
+        if isinstance(obj, dict) and "spec" not in obj:  # a snapshot may hold only the metadata
+            return
+    if isinstance(obj, Resource):
         _add_model(state, obj, None)
     elif model := model_for(obj["apiVersion"], obj["kind"]):
         _add_model(state, model.model_validate(obj), last_written(obj))
@@ -93,6 +103,9 @@ def _add_model(state: State, obj: Resource, written: datetime | None) -> None:
             # A stored Cluster without an API list has not been probed yet, and the operator would not use it.
             state.members[meta.name] = Member.of(obj, assume_apis=not meta.resource_version)
             state.standings[meta.name] = Standing.of(obj)
+            state.clusters[meta.name] = obj
+        case Override():
+            state.image_overrides.append(images_only(obj))
         case Policy():
             state.policies.add(obj, written)
         case Binding():
@@ -103,5 +116,7 @@ def _add_model(state: State, obj: Resource, written: datetime | None) -> None:
 
 def _add_template(state: State, key: TemplateKey, raw: Json, kinds: Kinds) -> None:
     state.templates[key] = read_template(raw, kinds)
+    if (pod_spec := kinds.rule_for(raw).pod_spec) and dig(raw, *pod_spec, "initContainers"):
+        state.with_init_containers[key] = raw
     if key[:2] == _PRIORITY_CLASS:
         state.priority_classes[key.name] = read(raw, ("value",), int) or 0

@@ -13,6 +13,12 @@ _REFERENCE = re.compile(
 )
 
 
+def registry_of(image: str) -> str:
+    """Empty if the image names none, or cannot be read."""
+    parts = _REFERENCE.fullmatch(image)
+    return (parts["registry"] or "") if parts else ""
+
+
 def override_image(image: str, overrider: ImageOverrider) -> str:
     parts = _REFERENCE.fullmatch(image)
     if parts is None:

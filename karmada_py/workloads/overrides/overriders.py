@@ -15,6 +15,7 @@ from karmada_py.api.override import (
 from karmada_py.workloads.fields import Path, dig, objects_at
 from karmada_py.workloads.overrides.embedded import patch_json, patch_yaml
 from karmada_py.workloads.overrides.images import override_image
+from karmada_py.workloads.overrides.init_images import InitImages
 from karmada_py.workloads.overrides.patching import CannotOverride, patched, text_at
 
 _IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace"))
@@ -28,8 +29,9 @@ class Editor:
         self._pod_spec = pod_spec
         self._identity = {path: dig(manifest, *path) for path in _IDENTITY}
         self._check()
+        self.init_images = InitImages(self._containers("initContainers"))
 
-    def apply(self, overriders: Overriders) -> None:
+    def apply(self, overriders: Overriders, policy: str) -> None:
         steps: dict[str, tuple[Sequence[Any], Callable[[Any], None]]] = {
             "imageOverrider": (overriders.image_overrider, self._image),
             "commandOverrider": (overriders.command_overrider, lambda each: self._words("command", each)),
@@ -46,6 +48,7 @@ class Editor:
                     self._check()
                 except CannotOverride as error:
                     raise CannotOverride(f"{name}[{index}]: {error}") from None
+                self.init_images.note(self._containers("initContainers"), entry, policy)
 
     def _check(self) -> None:
         for path, value in self._identity.items():
@@ -58,14 +61,15 @@ class Editor:
             if not isinstance(marks, dict) or not all(isinstance(value, str) for value in marks.values()):
                 raise CannotOverride(f"metadata.{section} must map keys to strings")
 
-    def _containers(self) -> list[Json]:
-        return objects_at(self.manifest, *self._pod_spec, "containers") if self._pod_spec else []
+    def _containers(self, section: str = "containers") -> list[Json]:
+        return objects_at(self.manifest, *self._pod_spec, section) if self._pod_spec else []
 
     def _image(self, overrider: ImageOverrider) -> None:
         if overrider.predicate:
             self._rewrite(overrider.predicate.path, lambda image: override_image(image, overrider))
             return
-        for container in self._containers():
+        init_containers = self._containers("initContainers") if overrider.include_init_containers else []
+        for container in (*init_containers, *self._containers()):
             if isinstance(container.get("image"), str):
                 container["image"] = override_image(container["image"], overrider)
 

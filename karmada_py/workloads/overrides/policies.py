@@ -30,6 +30,8 @@ class Overridden:
     manifest: Json = field(repr=False)
     annotations: dict[str, str]
     """For the Work: the policies that applied, with their overriders unless the object is a Secret."""
+    warnings: tuple[str, ...] = ()
+    """A sentence for each init container that a Registry override leaves behind."""
 
 
 def applicable_overrides(template: Template, policies: Iterable[Override]) -> list[Override]:
@@ -53,17 +55,18 @@ def apply_overrides(
         return Overridden(manifest, {})
     editor = Editor(copy_of(manifest), kinds.rule_for(manifest).pod_spec)
     for policy, index, overriders in rules:
+        name = f"{policy.KIND.kind} {'/'.join(filter(None, (policy.metadata.namespace, policy.metadata.name)))}"
         try:
-            editor.apply(overriders)
+            editor.apply(overriders, name)
         except CannotOverride as error:
-            name = "/".join(filter(None, (policy.metadata.namespace, policy.metadata.name)))
             rule = f"overrideRules[{index}]" if policy.spec.override_rules else "overriders"
-            raise OverrideFailed(f"{policy.KIND.kind} {name}, {rule}, {error}") from None
+            raise OverrideFailed(f"{name}, {rule}, {error}") from None
     # An override may replace all the annotations, but status collection relies on these.
     origin = {key: value for key in ORIGIN_ANNOTATIONS if (value := dig(manifest, "metadata", "annotations", key))}
     editor.manifest["metadata"]["annotations"] |= origin
     applied = [(policy, overriders) for policy, _, overriders in rules]
-    return Overridden(editor.manifest, _record(applied, secret=group_kind(manifest) == ("", "Secret")))
+    record = _record(applied, secret=group_kind(manifest) == ("", "Secret"))
+    return Overridden(editor.manifest, record, editor.init_images.warnings())
 
 
 def _closeness(policy: Override, template: Template) -> Closeness:

@@ -152,3 +152,57 @@ def test_the_record_for_a_secret_has_no_values():
     result = on_cluster_a(obj("Secret"), policy(overriders={"plaintext": [patch("add", "/data", {"k": "hunter2"})]}))
     assert json.loads(result.annotations[keys.APPLIED_OVERRIDES]) == [{"policyName": "p", "overriders": {}}]
     assert "hunter2" not in repr(result)
+
+
+MIRROR = {"component": "Registry", "operator": "replace", "value": "mirror.example"}
+WITH_INIT = MIRROR | {"includeInitContainers": True}
+INIT_IMAGE = "/spec/initContainers/0/image"
+
+
+def pod_under(*overriders, init="old.example/prepare:1"):
+    containers = {"initContainers": [{"name": "prepare", "image": init}], "containers": [{"image": "app:1"}]}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": containers}
+    return on_cluster_a(pod, policy(overrideRules=[{"overriders": each} for each in overriders]))
+
+
+def images(*overriders):
+    return {"imageOverrider": overriders}
+
+
+def test_init_containers_change_only_on_request():
+    left, included = pod_under(images(MIRROR)), pod_under(images(WITH_INIT))
+    assert left.manifest["spec"]["initContainers"][0]["image"] == "old.example/prepare:1"
+    assert included.manifest["spec"]["initContainers"][0]["image"] == "mirror.example/prepare:1"
+    assert included.manifest["spec"]["containers"] == [{"image": "mirror.example/app:1"}]
+    assert left.warnings == (
+        "OverridePolicy shop/p changes the registry of the containers, but not that of the init container prepare; "
+        "set includeInitContainers: true on its imageOverrider.",
+    )
+
+
+def test_the_record_of_an_overrider_without_the_field_does_not_mention_it():
+    (recorded,) = json.loads(pod_under(images(MIRROR)).annotations[keys.APPLIED_OVERRIDES])
+    assert recorded["overriders"] == {"imageOverrider": [MIRROR]}
+
+
+@pytest.mark.parametrize(
+    ("rules", "warns"),
+    [
+        ([images(WITH_INIT)], False),
+        ([images(MIRROR, WITH_INIT)], False),
+        ([images(WITH_INIT, MIRROR)], False),
+        ([images(WITH_INIT, MIRROR | {"value": "other.example"})], True),
+        ([images(MIRROR | {"value": "old.example"})], False),
+        ([images(MIRROR | {"component": "Tag", "value": "2"})], False),
+        ([images(MIRROR, WITH_INIT | {"component": "Tag", "value": "2"})], True),
+        ([images(MIRROR | {"predicate": {"path": INIT_IMAGE}, "value": "own.example"}, MIRROR)], False),
+        ([images(MIRROR), {"plaintext": [patch("replace", INIT_IMAGE, "own.example/prepare:1")]}], False),
+        ([images(MIRROR), {"plaintext": [patch("remove", "/spec/initContainers")]}], False),
+    ],
+)
+def test_only_an_init_container_that_was_overlooked_is_warned_of(rules, warns):
+    assert len(pod_under(*rules).warnings) == warns
+
+
+def test_an_unreadable_init_image_does_not_fail_an_override_that_skips_it():
+    assert pod_under(images(MIRROR), init="${IMAGE} ").manifest["spec"]["containers"][0]["image"].startswith("mirror")
