@@ -36,7 +36,7 @@ class Cycle:
         if not len(self.filtered.passed):
             return Shortfall(NO_CLUSTER_FIT, self.filtered.summary())
         if self.request.is_divided and not self.request.replicas:
-            if self.profile.propagates_empty and not self.ranking.is_current.any():
+            if self.profile.propagates_empty and not self.request.is_whole and not self.ranking.is_current.any():
                 return replace(self, request=replace(self.request, strategy=Strategy.DUPLICATED)).place(mode)
             return self._at_zero()
         # 2. Score.
@@ -123,4 +123,5 @@ class Cycle:
         staying = self.ranking.is_current
         if self.request.current and not staying.any():
             return {self.ranking.best_first().candidates[np.array([0])].names[0]: 0}
-        return dict.fromkeys(self.ranking.candidates[staying].names, 0)
+        names = self.ranking.candidates[staying].names
+        return dict.fromkeys(names[:1] if self.request.is_whole else names, 0)

@@ -7,12 +7,21 @@ from typing import NamedTuple
 
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding, ReplicaRequirements, TargetCluster
-from karmada_py.api.meta import Condition, set_condition
+from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.engine.applied import was_applied
 from karmada_py.engine.cycle import QUOTA_EXCEEDED, Cycle
 from karmada_py.engine.foreign import is_foreign
+from karmada_py.engine.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.engine.quota.claims import GRANTED_ANNOTATION, RECLAIMED_ANNOTATION, REQUEST_ANNOTATION
-from karmada_py.engine.request import AT_ZERO_ANNOTATION, MOBILITY_ANNOTATION, Mobility, Request, mobility_of
+from karmada_py.engine.request import (
+    AT_ZERO_ANNOTATION,
+    FINISHED_UID_ANNOTATION,
+    MOBILITY_ANNOTATION,
+    Mobility,
+    Request,
+    is_marked_for_another,
+    mobility_of,
+)
 from karmada_py.engine.resources import Amounts, quantity_of, spell
 from karmada_py.engine.triggers import Trigger
 from karmada_py.workloads.marks import TEMPLATE_REVISION
@@ -89,7 +98,7 @@ class Decision:
                 # A reschedule asked for by a clock that runs ahead of ours must still count as done.
                 status = status.replace(last_scheduled_time=max(now, spec.reschedule_triggered_at or now))
         metadata = binding.metadata.replace(annotations=self._annotations())
-        return binding.replace(metadata=metadata, spec=spec, status=status)
+        return _with_division_warning(binding.replace(metadata=metadata, spec=spec, status=status), now)
 
     def _annotations(self) -> dict[str, str]:
         request, notes = self.request, dict(self.request.binding.metadata.annotations)
@@ -98,9 +107,8 @@ class Decision:
             by_name = dict(sorted(self.clusters.items()))  # Karmada lists the same clusters in changing order
             notes[keys.CLUSTERS_SUMMARY] = summarize(by_name, request.has_replicas, _SUMMARY_CLUSTERS)
         self._note_quota(notes)
-        if is_foreign(request.binding) and mobility_of(request.binding) is Mobility.FINISHED:
-            # The statuses that tell us so are lost when Karmada fails to update a member's finished copy.
-            notes[MOBILITY_ANNOTATION] = Mobility.FINISHED.value
+        if is_foreign(request.binding):
+            _note_finish(request.binding, notes)
         notes.pop(AT_ZERO_ANNOTATION, None)
         if request.has_replicas and not request.replicas and request.binding.spec.replica_requirements is None:
             notes[AT_ZERO_ANNOTATION] = "true"
@@ -125,6 +133,31 @@ class Decision:
         if held_size is not None and TEMPLATE_REVISION in notes:
             # Delivery sends no new form of the template while the binding names another.
             notes[TEMPLATE_REVISION] = "held-by-quota"
+
+
+def _note_finish(binding: Binding, notes: dict[str, str]) -> None:
+    """The statuses that tell of a finish are lost when Karmada fails to update a member's finished copy."""
+    is_finished = mobility_of(binding) is Mobility.FINISHED
+    if not is_marked_for_another(binding):
+        if is_finished:
+            notes |= {MOBILITY_ANNOTATION: Mobility.FINISHED.value, FINISHED_UID_ANNOTATION: binding.spec.resource.uid}
+    elif not is_finished:  # until then, the statuses may be the earlier template's too
+        notes.pop(MOBILITY_ANNOTATION, None)
+        del notes[FINISHED_UID_ANNOTATION]
+
+
+def _with_division_warning(binding: Binding, now: datetime) -> Binding:
+    conditions = binding.status.conditions
+    if message := division_warning(binding):
+        warning = Condition(
+            type=INDEXED_JOB_DIVIDED, status="True", reason="AlreadyDivided", message=message, last_transition_time=now
+        )
+        conditions = set_condition(conditions, warning)
+    elif find_condition(conditions, INDEXED_JOB_DIVIDED):
+        conditions = tuple(each for each in conditions if each.type != INDEXED_JOB_DIVIDED)
+    else:
+        return binding
+    return binding.replace(status=binding.status.replace(conditions=conditions))
 
 
 def summarize(clusters: Mapping[str, int], with_counts: bool, most: int) -> str:

@@ -11,12 +11,15 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.placement import ClusterAffinity, ClusterAffinityTerm, Placement
 from karmada_py.engine.applied import canonical
 from karmada_py.engine.foreign import has_finished_everywhere, is_foreign
+from karmada_py.engine.indexed_jobs import stays_whole
 from karmada_py.engine.placed import BindingKey, PeerGroup
 from karmada_py.engine.resources import Amounts, amounts_of
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.kinds import Kinds
 
 MOBILITY_ANNOTATION = "scheduling.karmada-py.io/mobility"
+FINISHED_UID_ANNOTATION = "scheduling.karmada-py.io/finished-uid"
+"""On a binding that Karmada keeps: the UID of the template that was seen to finish."""
 LIMITS_ANNOTATION = "scheduling.karmada-py.io/replica-limits"
 """A JSON object with the most replicas that a cluster may hold, left by the descheduler."""
 AT_ZERO_ANNOTATION = "scheduling.karmada-py.io/scaled-to-zero"
@@ -91,6 +94,11 @@ class Request:
         return self.has_replicas and self.strategy is not Strategy.DUPLICATED
 
     @property
+    def is_whole(self) -> bool:
+        """Whether one cluster gets all the replicas, although the policy divides."""
+        return self.is_divided and stays_whole(self.binding)
+
+    @property
     def term_name(self) -> str:
         return self.term.affinity_name if self.term else ""
 
@@ -134,9 +142,15 @@ def limits_of(binding: Binding) -> dict[str, int]:
         return {}
 
 
+def is_marked_for_another(binding: Binding) -> bool:
+    """Whether the template that was seen to finish has since been replaced by a new one of its name."""
+    uid = binding.spec.resource.uid
+    return binding.metadata.annotations.get(FINISHED_UID_ANNOTATION, uid) != uid and is_foreign(binding)
+
+
 def mobility_of(binding: Binding) -> Mobility:
     marked = binding.metadata.annotations.get(MOBILITY_ANNOTATION, "")
-    if marked in (Mobility.ANCHORED, Mobility.FINISHED):
+    if marked in (Mobility.ANCHORED, Mobility.FINISHED) and not is_marked_for_another(binding):
         return Mobility(marked)
     resource = binding.spec.resource
     if is_foreign(binding):

@@ -129,7 +129,11 @@ def _success(cycles: list[Cycle], trigger: Trigger, clusters: Mapping[str, int])
     request = cycles[-1].request
     message = "Binding has been scheduled successfully."
     most_groups = max((each.min_groups for each in request.placement.spread_constraints), default=0)
-    if request.is_divided and 0 < request.replicas < most_groups:
+    if request.is_whole:
+        message += " It is an Indexed Job, so it runs whole on one cluster" + (
+            f", although minGroups is {most_groups}." if most_groups > 1 else "."
+        )
+    elif request.is_divided and 0 < request.replicas < most_groups:
         message += (
             f" It has fewer replicas ({request.replicas}) than minGroups ({most_groups}), so it spans fewer groups."
         )
@@ -160,7 +164,7 @@ def _scaled_down_in_place(refusal: Decision) -> Decision:
     request, counts = refusal.request, dict(refusal.clusters)
     if not request.has_replicas or (surplus := sum(counts.values()) - request.replicas) <= 0:
         return refusal
-    if not request.is_divided:
+    if not request.is_divided or request.is_whole:
         return replace(refusal, clusters={name: min(count, request.replicas) for name, count in counts.items()})
     fitting = set(refusal.cycles[0].filtered.passed.names)
     for names in (sorted(counts.keys() - fitting), sorted(counts.keys() & fitting)):

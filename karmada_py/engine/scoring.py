@@ -47,9 +47,9 @@ def run_scorers(profile: Profile, request: Request, candidates: Candidates, obse
 
 
 def _scores_matter(request: Request, candidates: Candidates) -> bool:
-    """Scores choose among clusters. Without a spread constraint, only Aggregated leaves any out by choice."""
-    aggregates = request.is_divided and request.strategy is Strategy.AGGREGATED
-    return len(candidates) > 1 and (aggregates or bool(request.placement.spread_constraints))
+    """Scores choose among clusters. Without a spread constraint, only packing leaves any out by choice."""
+    packs = request.is_whole or (request.is_divided and request.strategy is Strategy.AGGREGATED)
+    return len(candidates) > 1 and (packs or bool(request.placement.spread_constraints))
 
 
 def _is_idle(scorer: Scorer, request: Request, candidates: Candidates) -> bool:

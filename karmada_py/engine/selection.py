@@ -43,6 +43,9 @@ class Selection:
 
 def selections(request: Request, ranking: Ranking, mode: Mode, uniform: bool) -> Iterator[Selection | Shortfall]:
     """The choices to try, in turn. The last either can be assigned or says why there is none."""
+    if request.is_whole:
+        yield _one_for_all(request, ranking, mode)
+        return
     needed = request.replicas if request.is_divided else 0
     if (room := int(ranking.room.sum())) < needed:
         wanted = f"{needed} replica{'s' * (needed != 1)}"
@@ -92,6 +95,22 @@ def topped_up(request: Request, ranking: Ranking) -> dict[str, int]:
         ranking = ranking.best_first()
         ranking = ranking[filled(bounds_of(request, ranking.candidates), ranking.is_current, _sparing(request))]
     return dict.fromkeys(sorted(ranking.candidates.names), request.replicas)
+
+
+def _one_for_all(request: Request, ranking: Ranking, mode: Mode) -> Selection | Shortfall:
+    """The cluster that the policy favours most, among those that can hold every replica."""
+    keeps_bounds = np.ones(len(ranking), dtype=np.bool_)
+    for bound in bounds_of(request, ranking.candidates):
+        keeps_bounds &= np.count_nonzero(bound.groups >= 0, axis=1) <= bound.most
+    if not keeps_bounds.any():
+        return Shortfall("Unschedulable", "each cluster that fits is in more zones than maxGroups allows")
+    ranking = ranking[keeps_bounds]
+    able = ranking[ranking.room >= request.replicas]
+    if not len(able):
+        message = f"an Indexed Job runs whole on one cluster, and none that fits has room for {request.replicas}"
+        return Shortfall("Unschedulable", f"{message}: the most is {ranking.room.max()}")
+    keys = [able.choice_order, -able.score, -able.available, -able.preference, -able.weight, able.tier]
+    return Selection(able[np.lexsort(keys if mode is Mode.FRESH else [*keys, ~able.is_current])[:1]])
 
 
 def _search(request: Request, ranking: Ranking, bounds: Sequence[Bound], needed: int) -> Selection | Shortfall:

@@ -78,6 +78,8 @@ class Template:
     manifest: bytes | None = field(default=None, repr=False)
     orphans_dependents: bool = False
     """Whether it is being deleted with `--cascade=orphan`."""
+    is_indexed: bool = False
+    """Whether it is a Job with `completionMode: Indexed`."""
 
     @property
     def revision(self) -> str:
@@ -122,6 +124,7 @@ def read_template(raw: Json, kinds: Kinds, keep_manifest: bool = False) -> Templ
         host_writes_status=has_own_status_writer(raw),
         manifest=_manifest(raw) if keep_manifest else None,
         orphans_dependents=terminating and ORPHAN_FINALIZER in (read(raw, ("metadata", "finalizers"), list) or ()),
+        is_indexed=(api_version, kind) == ("batch/v1", "Job") and dig(raw, "spec", "completionMode") == "Indexed",
     )
 
 

@@ -36,6 +36,7 @@ def print_explanation(report: Report, explanation: Explanation, cluster: str | N
         [
             ("Policy", str(_policy(work) or "none")),
             *(("Lost", f"{loser.policy}, because {loser.reason}") for loser in _losers(work)),
+            *(("Note", text) for text in _exclusion_notes(explanation)),
             ("Named", _named(explanation)),
             ("Held", _held_back(work)),
             ("Needs", _needs(explanation.request) if explanation.request else ""),
@@ -64,6 +65,7 @@ def explanation_json(explanation: Explanation, cluster: str | None) -> Json:
         "result": verdict_of(work).value,
         "message": work.message or why_undecided(work),
         "heldBack": _held_back(work),
+        "notes": _exclusion_notes(explanation),
         "warnings": list(explanation.warnings),
         "before": work.before,
         "after": work.after,
@@ -99,6 +101,11 @@ def _quotas(explanation: Explanation) -> list[str]:
         return []
     said = [f"{'enough' if check.passes else 'not enough'} {check}" for check in explanation.quota_checks]
     return said or ["it asks for no more of anything that its quotas limit"]
+
+
+def _exclusion_notes(explanation: Explanation) -> list[str]:
+    why = explanation.work.detection.excluded if explanation.work.detection else ""
+    return [f"{policy} selects it, but it is not propagated: {why}" for policy in explanation.selected_in_vain_by]
 
 
 def _named(explanation: Explanation) -> str:
@@ -178,7 +185,8 @@ def _needs(request: Request) -> str:
     if not request.has_replicas:
         return "one copy on every chosen cluster"
     each = ", ".join(f"{spell(name, amount)} {name}" for name, amount in request.each.items())
-    return f"{counted(request.replicas, 'replica')}{f' of {each}' * bool(each)}, {_STRATEGIES[request.strategy]}"
+    how = "whole on one cluster, as it is an Indexed Job" if request.is_whole else _STRATEGIES[request.strategy]
+    return f"{counted(request.replicas, 'replica')}{f' of {each}' * bool(each)}, {how}"
 
 
 def _before(report: Report, explanation: Explanation) -> str:

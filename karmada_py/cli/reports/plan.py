@@ -5,6 +5,7 @@ from collections import Counter
 from karmada_py.cli.reports.phrases import counted, name_of, placement, print_use
 from karmada_py.cli.reports.quotas import print_quotas
 from karmada_py.cli.reports.terminal import MOST_ROWS, Report, warn
+from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.plan import Movement, Plan, Verdict, verdict_of
 from karmada_py.engine.simulation.work import Work, why_undecided
 
@@ -12,12 +13,12 @@ _ORDER = list(Verdict)
 
 
 def print_warnings(report: Report, plan: Plan, namespace: str) -> None:
-    warnings = list(plan.warnings())
-    shown = warnings if report.show_all else warnings[:MOST_ROWS]
-    for warning in shown:
-        warn(warning)
-    if len(shown) < len(warnings):
-        warn(f"and {len(warnings) - len(shown)} more; --all shows them")
+    _warn_of_each(report, list(plan.warnings()), "Warning")
+    excluded = [
+        f"{policy} selects what is not propagated, as {why}: {report.listed([name_of(key, namespace) for key in keys])}"
+        for (policy, why), keys in plan.excluded().items()
+    ]
+    _warn_of_each(report, excluded, "Note")
     if unasked := plan.unasked_extenders():
         names = report.listed(unasked)
         warn(
@@ -27,6 +28,14 @@ def print_warnings(report: Report, plan: Plan, namespace: str) -> None:
     if plan.ties:
         names = report.listed([name_of(key, namespace) for key in plan.ties])
         warn(f"a tie could fall the other way once the server gives a UID to {names}", "Note")
+
+
+def _warn_of_each(report: Report, messages: list[str], label: str) -> None:
+    shown = messages if report.show_all else messages[:MOST_ROWS]
+    for message in shown:
+        warn(message, label)
+    if len(shown) < len(messages):
+        warn(f"and {len(messages) - len(shown)} more; --all shows them", label)
 
 
 def warn_about_unplaced(report: Report, plan: Plan, namespace: str) -> None:
@@ -90,4 +99,4 @@ def _is_overlooked(plan: Plan, verdict: Verdict, work: Work) -> bool:
     if verdict is not Verdict.UNBOUND or work.detection is None or work.detection.match.winner:
         return False
     template = plan.state.templates[work.key]
-    return template.replicas > 0 and template.owner is None
+    return template.replicas > 0 and template.owner is None and not selecting_in_vain(plan.state, work)

@@ -8,6 +8,7 @@ from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.controllers.bindings import template_of
 from karmada_py.engine.decision import SCHEDULED, Decision, summarize
 from karmada_py.engine.foreign import is_foreign
+from karmada_py.engine.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.kube.events import EventRecorder, Subject
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,10 @@ def announce(events: EventRecorder, decision: Decision, stored: Binding) -> None
     source = (stored.spec.scheduler_name or DEFAULT_SCHEDULER) if like_karmada else ""
     if (like_karmada or was_refused or not decision.is_placed) and resource.uid:
         subjects.append(Subject(resource.api_version, *template[1:], resource.uid))
+    if not find_condition(stored.status.conditions, INDEXED_JOB_DIVIDED) and (warning := division_warning(stored)):
+        log.warning("%s: %s", template, warning)
+        for subject in (Subject.of(stored), Subject(resource.api_version, *template[1:], resource.uid)):
+            events.warning(subject, INDEXED_JOB_DIVIDED, warning, topic=INDEXED_JOB_DIVIDED)
     if not decision.is_placed:
         if said is None or (said.reason, said.message) != (decision.reason, decision.message):
             log.info("Cannot place %s: %s", template, decision.message)

@@ -20,6 +20,8 @@ from karmada_py.api.meta import ObjectMeta, OwnerReference
 from karmada_py.api.placement import WorkloadAffinityTerm
 from karmada_py.api.policy import Policy, PropagationSpec
 from karmada_py.engine.detection.claims import PolicyKey, claim_annotations, claim_labels, derived_id
+from karmada_py.engine.detection.succession import inherited
+from karmada_py.engine.indexed_jobs import INDEXED_ANNOTATION
 from karmada_py.engine.request import MOBILITY_ANNOTATION, Mobility
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.marks import CLAIM_ANNOTATIONS, CLAIM_LABELS, TEMPLATE_REVISION
@@ -51,6 +53,7 @@ def release(binding: Binding) -> Binding:
 def _build(
     template: Template, policy: Policy | None, existing: Binding | None, name: str, from_policy: dict[str, Any]
 ) -> Binding:
+    existing = existing and inherited(template, existing)
     metadata = _metadata(template, policy, existing.metadata if existing else None)
     spec = _from_template(template, existing) | from_policy
     if existing is None:
@@ -76,6 +79,9 @@ def _metadata(template: Template, policy: Policy | None, old: ObjectMeta | None)
     annotations.pop(MOBILITY_ANNOTATION, None)
     if (mobility := _mobility(template)) is not Mobility.FREE:
         annotations[MOBILITY_ANNOTATION] = mobility.value
+    annotations.pop(INDEXED_ANNOTATION, None)
+    if template.is_indexed:
+        annotations[INDEXED_ANNOTATION] = "true"
     if policy:
         labels = _without(labels, CLAIM_LABELS) | claim_labels(policy)
         annotations = _without(annotations, CLAIM_ANNOTATIONS) | claim_annotations(PolicyKey.of(policy))

@@ -30,6 +30,8 @@ class Detection:
     """The winner refers to an override policy or a PriorityClass that does not exist yet."""
     template_annotations: Mapping[str, str | None] = field(default_factory=dict)
     """To merge into the template's annotations, on condition of its resourceVersion. None removes one."""
+    excluded: str = ""
+    """Why it is never propagated, whichever policies select it."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Detector:
         if existing and existing.metadata.deletion_timestamp:
             return Detection(found, existing, "its binding is being deleted")
         if found.winner is None:
-            return Detection(found, release(existing) if existing else None, excluded or "no policy selects it")
+            released = release(existing) if existing else None
+            return Detection(found, released, excluded or "no policy selects it", excluded=excluded or "")
         apply = self._apply_lazily if found.winner.spec.activation_preference == "Lazy" else self._apply
         return apply(template, existing, found, found.winner)
 

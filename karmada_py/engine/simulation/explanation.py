@@ -19,6 +19,7 @@ from karmada_py.engine.quota.ledger import Check
 from karmada_py.engine.ranking import Ranking
 from karmada_py.engine.request import Request, Strategy
 from karmada_py.engine.resources import PODS, spell
+from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.plan import warnings_about
 from karmada_py.engine.simulation.state import State
 from karmada_py.engine.simulation.work import Work, detect_all, snapshot_of, take_turns
@@ -72,6 +73,8 @@ class Explanation:
     admission: Verdict | None = None
     """Set if its policy has its scheduler name from the admission rule."""
     warnings: Sequence[str] = ()
+    selected_in_vain_by: Sequence[PolicyKey] = ()
+    """The policies that select it, if it is of a sort that is never propagated."""
 
     @property
     def is_placed(self) -> bool:
@@ -95,7 +98,12 @@ def explain(state: State, key: TemplateKey) -> Explanation:
             explanation = Explanation(wanted, decision.request, decision.trigger, attempts, _checks(snapshot, decision))
     winner = wanted.detection.match.winner if wanted.detection else None
     admission = state.renamed.get(PolicyKey.of(winner)) if winner else None
-    return replace(explanation, admission=admission, warnings=warnings_about(state, wanted))
+    return replace(
+        explanation,
+        admission=admission,
+        warnings=warnings_about(state, wanted),
+        selected_in_vain_by=selecting_in_vain(state, wanted),
+    )
 
 
 def _checks(fleet: Fleet, decision: Decision) -> list[Check] | None:
@@ -131,7 +139,7 @@ def _attempt(cycle: Cycle, decision: Decision) -> Attempt:
         rows.append(row)
     rows.sort(key=lambda row: (row.replicas is None, -(row.replicas or 0), _distance(row)))
     weights = {scorer.name: scorer.weight for scorer in cycle.profile.scorers}
-    chooses = bool(request.placement.spread_constraints) or _aggregates(request)
+    chooses = bool(request.placement.spread_constraints) or _aggregates(request) or request.is_whole
     return Attempt(request.term_name, weights, rows, chooses)
 
 
@@ -198,6 +206,8 @@ def _why(row: Row, ranking: Ranking, position: int, decision: Decision, is_in_us
         return "no entry of staticWeightList selects it"
     if request.is_divided and request.replicas and not own.room[0]:
         return "a taint or a limit stops it from gaining replicas" if row.room else f"no room: {row.scarcest}"
+    if request.is_whole and own.room[0] < request.replicas:
+        return f"it can take only {own.room[0]} of the {request.replicas} replicas, which must stay together"
     return _why_passed_over(own, ranking, decision) if is_in_use else row.scarcest
 
 
@@ -210,6 +220,8 @@ def _why_passed_over(own: Ranking, ranking: Ranking, decision: Decision) -> str:
         return "it would do, but a sound placement is not moved"
     if own.tier[0] > chosen.tier.max(initial=0):
         return "it is for overflow, and the clusters before it have room"
+    if request.is_whole:
+        return _why_not_the_one(own, chosen)
     if not request.placement.spread_constraints and not _aggregates(request):
         return "its share of the replicas rounds down to 0"
     cause = "the spread is met without it" if request.placement.spread_constraints else "the others hold every replica"
@@ -218,3 +230,15 @@ def _why_passed_over(own: Ranking, ranking: Ranking, decision: Decision) -> str:
     if len(chosen) and request.has_replicas and own.available[0] < chosen.available.min():
         return f"{cause}, and it has less room"
     return cause
+
+
+def _why_not_the_one(own: Ranking, chosen: Ranking) -> str:
+    edges = {
+        "runs it already": chosen.is_current.any(),
+        "has a greater weight": (chosen.weight > own.weight[0]).any(),
+        "is preferred": (chosen.preference > own.preference[0]).any(),
+        "has more room": (chosen.available > own.available[0]).any(),
+        "scores higher": (chosen.score > own.score[0]).any(),
+    }
+    edge = next((text for text, holds in edges.items() if holds), "wins the tie")
+    return f"the Job runs whole on one cluster, and the chosen one {edge}"

@@ -133,6 +133,8 @@ class _Growth:
         if request.is_divided and not room:
             needed, offered = spell(scarcest, needs[scarcest]), spell(scarcest, free[scarcest])
             return f"a replica needs {needed} {scarcest}, and a new cluster like {like.name} has {offered}"
+        if request.is_whole and room < request.replicas:
+            return f"an Indexed Job runs whole on one cluster, and a new one like {like.name} has room for {room}"
         by_cluster = [each for each in request.placement.spread_constraints if each.spread_by_field == "cluster"]
         useful = max([-(-request.replicas // room) if request.is_divided else 1, *(c.min_groups for c in by_cluster)])
         useful = min([useful, *(each.max_groups for each in by_cluster if each.max_groups)])

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from karmada_py.api.binding import Binding
 from karmada_py.engine.decision import Decision
-from karmada_py.engine.detection import PolicyKey
+from karmada_py.engine.detection import Exclusions, PolicyKey
 from karmada_py.engine.extenders import Consultation
+from karmada_py.engine.indexed_jobs import division_warning
 from karmada_py.engine.policy_report import idle_fields, named_clusters
+from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.overrides import override_warnings
 from karmada_py.engine.simulation.state import State
 from karmada_py.engine.simulation.usage import Use, current_use, resulting_use
@@ -80,9 +82,14 @@ class Plan:
         for work in self.works:
             if work.detection and (match := work.detection.match).winner:
                 selecting.update((PolicyKey.of(match.winner), *(loser.policy for loser in match.losers)))
+            selecting.update(selecting_in_vain(self.state, work))
+        exclusions = Exclusions(self.state.config.detector)
         for policy in sorted(self.state.policies, key=PolicyKey.of):
             if (key := PolicyKey.of(policy)) not in selecting:
-                yield f"{key} matches nothing"
+                reasons = (
+                    exclusions.kind_reason(each.api_version, each.kind) for each in policy.spec.resource_selectors
+                )
+                yield ": ".join((f"{key} matches nothing", *dict.fromkeys(filter(None, reasons))))
             if unknown := [name for name in named_clusters(policy.spec) if name not in self.state.members]:
                 yield f"{key} names a cluster that does not exist: {', '.join(unknown)}"
             yield from (f"{key}: {idle}" for idle in idle_fields(policy.spec))
@@ -90,6 +97,14 @@ class Plan:
             yield from (f"{work.key}: {warning}" for warning in warnings_about(self.state, work))
         for account in self.snapshot.quota_accounts():
             yield from (f"{account.key}: {flaw.message}" for flaw in account.flaws)
+
+    def excluded(self) -> dict[tuple[PolicyKey, str], list[TemplateKey]]:
+        """The templates that are selected but never propagated, by their best policy and the reason."""
+        found: dict[tuple[PolicyKey, str], list[TemplateKey]] = {}
+        for work in self.works:
+            if work.detection and (policies := selecting_in_vain(self.state, work)):
+                found.setdefault((policies[0], work.detection.excluded), []).append(work.key)
+        return found
 
     def unasked_extenders(self) -> list[str]:
         """Those that are interested in a workload which the plan places or refuses."""
@@ -114,7 +129,8 @@ def make_plan(
 
 def warnings_about(state: State, work: Work) -> list[str]:
     """What the operator would say of a workload in Events, although it places it."""
-    return override_warnings(state, work)
+    divided = division_warning(work.binding) if work.binding else ""
+    return [*filter(None, [divided]), *override_warnings(state, work)]
 
 
 def verdict_of(work: Work) -> Verdict:

@@ -70,7 +70,8 @@ def attainable(bounds: Sequence[Bound], request: Request) -> list[Bound]:
     """With fewer replicas than `minGroups`, the most that can be asked is a group for each."""
     if not request.is_divided:
         return list(bounds)
-    return [replace(bound, least=request.replicas) if bound.least > request.replicas else bound for bound in bounds]
+    parts = 1 if request.is_whole else request.replicas
+    return [replace(bound, least=parts) if bound.least > parts else bound for bound in bounds]
 
 
 def broken(bounds: Sequence[Bound], used: Mask) -> Bound | None:
