@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 from karmada_py.sandbox.process import clean_environment
@@ -17,3 +18,9 @@ settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def _no_kubeconfig_at_home(monkeypatch):
+    """For a test that unsets KUBECONFIG."""
+    monkeypatch.setattr("karmada_py.kube.kubeconfig.DEFAULT_FILE", os.devnull)

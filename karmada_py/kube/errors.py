@@ -10,7 +10,11 @@ _MAX_FOREIGN_BODY = 200
 
 class KubeError(Exception):
     def __init__(self, message: str) -> None:
-        super().__init__(" ".join(message.split()))
+        # A server's words and a kubeconfig's names end up on terminals, which must show them and not obey them.
+        line = " ".join(message.split())
+        super().__init__(
+            line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+        )
 
 
 class BadCredentials(KubeError):
@@ -112,8 +116,12 @@ def from_network(action: str, server: str, error: Exception) -> Unreachable:
         cause = error.certificate_error
     elif isinstance(error, aiohttp.ClientConnectorError):
         cause = "connection refused" if isinstance(error.os_error, ConnectionRefusedError) else error.os_error
+        if isinstance(error, aiohttp.ClientProxyConnectionError):
+            cause = f"the proxy {error.host}:{error.port} failed: {cause}"
     elif isinstance(error, aiohttp.ClientPayloadError):
         cause = "the connection broke"
     elif isinstance(error, aiohttp.ClientResponseError):
         cause = error.message  # the whole error would show the proxy's URL, with its password
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            cause = f"the proxy answered {error.status} {cause}"
     return Unreachable(f"cannot {action}: no answer from {server}: {cause}")

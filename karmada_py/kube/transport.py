@@ -10,11 +10,10 @@ from dataclasses import dataclass
 import aiohttp
 from yarl import URL
 
-from karmada_py import __version__
 from karmada_py.kube import errors
+from karmada_py.kube.connection import USER_AGENT as USER_AGENT
 from karmada_py.kube.connection import Access, Connection
-
-USER_AGENT = f"karmada-py/{__version__}"
+from karmada_py.kube.connector import Connector
 
 _MAX_ATTEMPTS = 10
 _MAX_RETRY_AFTER_SECONDS = 60.0
@@ -61,9 +60,7 @@ class Transport:
         self._slots = asyncio.Semaphore(limits.concurrency)
         self._bucket = TokenBucket(limits.qps, limits.burst) if limits.qps > 0 else None
         self._timeout = aiohttp.ClientTimeout(total=limits.timeout, sock_connect=_CONNECT_SECONDS)
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
-        )
+        self._session = aiohttp.ClientSession(connector=Connector(limit=0), cookie_jar=aiohttp.DummyCookieJar())
 
     async def close(self) -> None:
         await self._session.close()
@@ -119,7 +116,7 @@ class Transport:
                     allow_redirects=False,
                     ssl=self._connection.ssl,
                     server_hostname=access.tls_server_name,
-                    proxy=access.proxy,
+                    proxy=self._connection.proxy,
                     proxy_headers=access.proxy_headers,
                 )
             except ValueError as error:  # such as a line break in a token
@@ -132,23 +129,22 @@ class Transport:
                 refusal = errors.from_response(action, response.status, await response.read())
             if attempts == _MAX_ATTEMPTS:
                 raise refusal
-            if response.status == 429:
-                await asyncio.sleep(_retry_after(response))
+            if (pause := retry_after(response.status, response.headers.get("Retry-After", ""))) is not None:
+                await asyncio.sleep(pause * random.uniform(1, 1.25))
             elif response.status != 401 or not await self._connection.replace_rejected(access):
                 raise refusal
 
 
-def _headers(access: Access, content_type: str) -> dict[str, str]:
+def _headers(access: Access, content_type: str) -> list[tuple[str, str]]:
     # Compressing a list costs the API server more CPU than sending it.
     headers = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": USER_AGENT}
-    if access.authorization:
-        headers["Authorization"] = access.authorization
     if content_type:
         headers["Content-Type"] = content_type
-    return headers
+    return [*headers.items(), *access.headers]
 
 
-def _retry_after(response: aiohttp.ClientResponse) -> float:
-    header = response.headers.get("Retry-After", "")
-    seconds = int(header) if header.isdecimal() else 1
-    return min(seconds, _MAX_RETRY_AFTER_SECONDS) * random.uniform(1, 1.25)
+def retry_after(status: int, header: str) -> float | None:
+    """Seconds to wait before asking again, or None. As in client-go, a 5xx is retried only if the server invites it."""
+    if header.isdecimal() and (status == 429 or status >= 500):
+        return min(float(header), _MAX_RETRY_AFTER_SECONDS)
+    return 1 if status == 429 else None
