@@ -11,6 +11,8 @@ from karmada_py.kube.errors import BadCredentials
 
 Headers = tuple[tuple[str, str], ...]
 
+RELOAD_SECONDS = 60.0
+
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----")
 
 
@@ -64,8 +66,8 @@ class Access:
     """The proxy that was named for this server. The environment's is `Connection`'s concern."""
     proxy_headers: Mapping[str, str] | None = field(default=None, repr=False)
     impersonation: Headers = ()
-    expires: float | None = None
-    """When issued credentials end, in Unix time or as infinity. None for those that are simply read from files."""
+    good_for: float = RELOAD_SECONDS
+    """Seconds until it should be read again."""
 
     @property
     def headers(self) -> Headers:

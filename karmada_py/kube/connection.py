@@ -12,7 +12,7 @@ import aiohttp
 
 from karmada_py import __version__
 from karmada_py.kube import kubeconfig as kubeconfigs
-from karmada_py.kube.access import Access, Tls
+from karmada_py.kube.access import RELOAD_SECONDS, Access, Tls
 from karmada_py.kube.connector import Connector
 from karmada_py.kube.errors import BadCredentials
 from karmada_py.kube.login import KubeconfigLogin, read_service_account
@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 
 USER_AGENT = f"karmada-py/{__version__}"
 
-_RELOAD_SECONDS = 60.0
 _MIN_RELOAD_SECONDS = 1.0
 
 
@@ -39,7 +38,7 @@ class Connection:
         self._reload = reload
         self._reloading = asyncio.Lock()
         self._loaded_at = time.monotonic()
-        self._reload_at = self._loaded_at + _seconds_until_reload(access)
+        self._reload_at = self._loaded_at + access.good_for
 
     @classmethod
     async def load(cls, kubeconfig: str | Path | None = None, context: str | None = None) -> Self:
@@ -108,7 +107,10 @@ class Connection:
     async def authenticate(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
-        """An aiohttp middleware, which gives a request the current credentials, impersonation, TLS and proxy."""
+        """An aiohttp middleware, which gives a request the current credentials, impersonation, TLS and proxy.
+
+        Prefer `session`, which adds it: a SOCKS proxy also needs that session's connector.
+        """
         access = await self.access()
         request.headers.update(access.headers)
         request.update_proxy(self.proxy, None, access.proxy_headers)
@@ -131,16 +133,9 @@ class Connection:
                 if access.tls != self._access.tls:
                     self.ssl = access.tls.context()
                 self._access, self.proxy = access, proxy
-                good_for = _seconds_until_reload(access)
+                good_for = access.good_for
             except BadCredentials as error:
                 log.warning("Keeping the current credentials: %s", error)
-                good_for = _RELOAD_SECONDS
+                good_for = RELOAD_SECONDS
             self._loaded_at = time.monotonic()
             self._reload_at = self._loaded_at + good_for
-
-
-def _seconds_until_reload(access: Access) -> float:
-    if access.expires is None:
-        return _RELOAD_SECONDS
-    # An exec plugin is run again only when its answer expires or is rejected: it may be slow, or prompt.
-    return max(_MIN_RELOAD_SECONDS, 0.9 * (access.expires - time.time()))

@@ -3,8 +3,10 @@
 import asyncio
 import base64
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
@@ -52,6 +54,7 @@ class KubeconfigLogin:
         url = server_url(cluster.server)
         access = Access(
             server=cluster.server,
+            tls=Tls(insecure=cluster.insecure_skip_tls_verify),
             tls_server_name=(cluster.tls_server_name or None) if url.scheme == "https" else None,
             proxy=cluster.proxy_url or None,
             impersonation=_impersonation(user),
@@ -90,9 +93,14 @@ class KubeconfigLogin:
                 access,
                 authorization=issued.token and f"Bearer {issued.token.strip()}",
                 tls=replace(access.tls, certificate=certificate, key=key),
-                expires=issued.expiration_timestamp.timestamp() if issued.expiration_timestamp else math.inf,
+                good_for=_seconds_until_renewal(issued.expiration_timestamp),
             )
         return access
+
+
+def _seconds_until_renewal(expiry: datetime | None) -> float:
+    """An exec plugin is run again only when its answer expires or is rejected: it may be slow, or prompt."""
+    return max(1, 0.9 * (expiry.timestamp() - time.time())) if expiry else math.inf
 
 
 def _content(data: bytes, path: str) -> bytes:
