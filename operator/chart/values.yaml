@@ -56,6 +56,11 @@ templatesOnly:
   # scheduling.karmada-py.io/templates-only=true. Never in drop-in mode.
   enabled: true
 
+deletionProtection:
+  # Refuses to delete an object on the host that is labelled
+  # resourcetemplate.karmada.io/deletion-protected=Always. Never in drop-in mode.
+  enabled: true
+
 webhook:
   # For an API server that cannot reach the Service by its usual name.
   url: ""

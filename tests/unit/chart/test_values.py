@@ -48,6 +48,12 @@ def test_an_api_that_is_not_ours_gets_no_crds_and_no_admission_policy(values):
     assert kinds.isdisjoint({"CustomResourceDefinition", "ValidatingAdmissionPolicy", "Namespace"})
 
 
+@pytest.mark.parametrize(("setting", "is_on"), [({"enabled": False}, False), (None, True)])
+def test_deletion_protection_is_on_unless_it_is_switched_off(setting, is_on):
+    policies = of_kind(render(deletionProtection=setting, **NO_CRDS), "ValidatingAdmissionPolicy")
+    assert any(each["metadata"]["name"] == "karmada-py-deletion-protection" for each in policies) == is_on
+
+
 def test_the_config_reaches_the_operator_and_a_change_restarts_it(default):
     objects = render("ops", config={"reservationSeconds": 60, "delivery": {"paused": True}}, **NO_CRDS)
     config = OperatorConfig.model_validate(yaml.safe_load(of_kind(objects, "ConfigMap")[0]["data"]["config.yaml"]))
