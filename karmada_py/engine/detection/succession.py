@@ -10,6 +10,7 @@ from karmada_py.engine.request import Mobility, mobility_of
 from karmada_py.workloads.template import Template
 
 _OF_A_PLACEMENT = (keys.APPLIED_PLACEMENT, keys.CLUSTERS_SUMMARY, GRANTED_ANNOTATION)
+_VELERO_RESTORE = "velero.io/restore-name"
 _CREATION_TAKES = timedelta(seconds=5)
 
 
@@ -33,7 +34,12 @@ def inherited(template: Template, binding: Binding) -> Binding:
 def _succeeds(template: Template, binding: Binding) -> bool:
     """A restore from a backup gives a template a new UID too, and must move nothing. In doubt, it was that."""
     old_uid = binding.spec.resource.uid
-    if not (old_uid and template.uid) or old_uid == template.uid or template.finished:
+    if (
+        not (old_uid and template.uid)
+        or old_uid == template.uid
+        or template.finished
+        or _VELERO_RESTORE in template.labels
+    ):
         return False
     # A restored binding has lost its owner or its status, or has a status that is older than itself.
     is_owned = any(owner.uid == old_uid for owner in binding.metadata.owner_references)
