@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @click.option(
     "--leader-elect-resource-namespace", "namespace", default="karmada-system", metavar="NAME", help="Its namespace."
 )
+@click.option("--skip-members", is_flag=True, help="Talk only to the host: search no member for objects left behind.")
 @click.option("--strict", is_flag=True, help="Exit with status 1 on a warning too.")
 @output_format
 @all_rows
@@ -35,6 +36,7 @@ def command(
     leader_elect: bool,
     lease: str,
     namespace: str,
+    skip_members: bool,
     strict: bool,
     output: str,
     show_all: bool,
@@ -43,8 +45,8 @@ def command(
 ) -> None:
     """Check an installation, and say how to mend it.
 
-    It looks at the CRDs, the permissions, the lease, the webhook and the members, and changes nothing.
-    The exit status is 1 if a check failed, and 2 for bad input.
+    It looks at the CRDs, the permissions, the lease, the webhook and the members, and for objects left behind. It
+    changes nothing. The exit status is 1 if a check failed, and 2 for bad input.
 
     \b
       karmada-py doctor --service-account karmada-system/karmada-py
@@ -60,6 +62,7 @@ def command(
         controllers=flags.select_controllers(controllers, NAMES),
         lease=_key("the lease", f"{namespace}/{lease}") if leader_elect else None,
         account=None if service_account is None else _key("--service-account", service_account),
+        searches_members=not skip_members,
     )
     run(_diagnose(Target(kubeconfig, context), setup, output, show_all, strict))
 

@@ -35,6 +35,7 @@ class Setup:
     lease: Key | None
     account: Key | None
     """Its ServiceAccount. None stands for the caller."""
+    searches_members: bool = True
 
     @property
     def parts(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict
 
-from karmada_py.cli.doctor import crds, lease, members, permissions, webhook
+from karmada_py.cli.doctor import crds, lease, leftovers, members, permissions, webhook
 from karmada_py.cli.doctor.examination import Finding, Setup, Status
 from karmada_py.cli.reports.documents import print_report
 from karmada_py.cli.reports.terminal import MOST_ROWS, Report
@@ -20,6 +20,7 @@ _CHECKS: Mapping[str, _Check] = {
     "Lease": lease.check,
     "Webhook": webhook.check,
     "Members": members.check,
+    "Objects left behind": leftovers.check,
 }
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "red"}
 

@@ -1,0 +1,117 @@
+"""Decides what `prune` does with each leftover. When in doubt, the object stays. It does no I/O."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from karmada_py.api.base import Json
+from karmada_py.cli.leftovers.leftover import Leftover, SearchResult
+from karmada_py.workloads.dependencies import dependencies
+from karmada_py.workloads.fields import dig
+from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.template import TemplateKey
+
+DELETION_PROTECTED = "resourcetemplate.karmada.io/deletion-protected"
+_NAMESPACE, _CRD = ("", "Namespace"), ("apiextensions.k8s.io", "CustomResourceDefinition")
+_STORAGE = (("", "PersistentVolume"), ("", "PersistentVolumeClaim"))
+
+
+class Action(StrEnum):
+    DELETE = "delete"
+    RELEASE = "release"
+    """Our marks come off, and the object keeps running."""
+    SKIP = "skip"
+
+
+@dataclass(frozen=True, slots=True)
+class Consent:
+    """What the user's flags allow."""
+
+    keep_objects: bool = False
+    delete_data: bool = False
+    restore_finished: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """What is to be done with one leftover."""
+
+    leftover: Leftover
+    action: Action
+    why: str = ""
+
+
+def plan_steps(chosen: Sequence[Leftover], found: SearchResult, consent: Consent, kinds: Kinds) -> list[Step]:
+    """In the order in which to take them: what holds other objects goes last."""
+    steps = [_step(each, found, consent) for each in chosen]
+    # An object that is spared keeps what it needs, which may spare further ones.
+    while (checked := _sparing_the_needed(steps, found, kinds)) != steps:
+        steps = checked
+    return sorted(steps, key=lambda step: step.leftover.key[:2] in (_NAMESPACE, _CRD))
+
+
+def _step(leftover: Leftover, found: SearchResult, consent: Consent) -> Step:
+    work = leftover.work.work if leftover.work else None
+    if leftover.may_be_restoring and not consent.restore_finished:
+        sign = "its Work was restored" if work else "it is older than its Cluster"
+        return Step(leftover, Action.SKIP, f"{sign}, so its template may yet be restored; see --restore-finished")
+    if leftover.cluster not in found.clusters:
+        return Step(leftover, Action.SKIP, "its Cluster is missing, so the operator cannot reach it")
+    if work and work.spec.suspend_dispatching:
+        return Step(leftover, Action.SKIP, "dispatching is suspended for its Work")
+    if consent.keep_objects:
+        return Step(leftover, Action.RELEASE)
+    if work and work.spec.preserve_resources_on_deletion:
+        return Step(leftover, Action.RELEASE, "its policy had preserveResourcesOnDeletion")
+    forms = (leftover.manifest, *([leftover.work.manifest] if leftover.work else ()))
+    if any(dig(form, "metadata", "labels", DELETION_PROTECTED) == "Always" for form in forms):
+        return Step(leftover, Action.SKIP, "it is labelled deletion-protected; see --keep-objects")
+    loss = _data_lost_with(leftover)
+    if loss and not consent.delete_data:
+        return Step(leftover, Action.SKIP, f"{loss}; see --delete-data")
+    return Step(leftover, Action.DELETE, loss)
+
+
+def _data_lost_with(leftover: Leftover) -> str:
+    kind = leftover.key[:2]
+    if kind in _STORAGE:
+        return "its data would be lost"
+    if kind in (_NAMESPACE, _CRD):
+        return f"every object {'in it' if kind == _NAMESPACE else 'of its kind'} would go too"
+    retention = dig(leftover.manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+    return "its PersistentVolumeClaims would go too" if leftover.owns_claims or retention == "Delete" else ""
+
+
+def _sparing_the_needed(steps: list[Step], found: SearchResult, kinds: Kinds) -> list[Step]:
+    going = {(step.leftover.cluster, step.leftover.key) for step in steps if step.action is Action.DELETE}
+    in_works = ((each.cluster, raw) for each in found.works for raw in each.work.spec.workload.manifests)
+    staying = defaultdict[str, dict[TemplateKey, Json]](dict)
+    for cluster, manifest in (*in_works, *((each.cluster, each.manifest) for each in found.leftovers)):
+        if (cluster, key := TemplateKey.of_manifest(manifest)) not in going:
+            staying[cluster][key] = manifest
+    users = {
+        (cluster, needed): key
+        for cluster in {cluster for cluster, _ in going}
+        for key, manifest in staying[cluster].items()
+        for needed in _needs(key, manifest, kinds)
+    }
+
+    def checked(step: Step) -> Step:
+        leftover = step.leftover
+        user = users.get((leftover.cluster, leftover.key))
+        if step.action is Action.DELETE and leftover.key[:2] == _CRD:
+            defined = dig(leftover.manifest, "spec", "group"), dig(leftover.manifest, "spec", "names", "kind")
+            user = next((key for key in staying[leftover.cluster] if key[:2] == defined), None)
+        is_needed = step.action is Action.DELETE and user is not None
+        return Step(leftover, Action.SKIP, f"{user} stays there, and needs it") if is_needed else step
+
+    return list(map(checked, steps))
+
+
+def _needs(key: TemplateKey, manifest: Json, kinds: Kinds) -> Iterable[TemplateKey]:
+    yield from dependencies(manifest, kinds)
+    if key.namespace:
+        yield TemplateKey(*_NAMESPACE, "", key.namespace)
+    if key[:2] == ("", "PersistentVolumeClaim") and (volume := dig(manifest, "spec", "volumeName")):
+        yield TemplateKey("", "PersistentVolume", "", volume)
