@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from karmada_py.cli.inputs.limits import MAX_FILE_BYTES, MIB
-from karmada_py.cli.inputs.source import Source, bad_input
+from karmada_py.cli.inputs.source import Source, bad_input, needing_memory
 
 STDIN = "-"
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -53,17 +53,24 @@ def read_source(name: str) -> Source:
     if not name:
         raise bad_input("a file name is empty")
     label = "<stdin>" if name == STDIN else name
+    with needing_memory(label):
+        text = _decode(_content(name, label), label)
+    # A pipeline hides the exit status of the command that fed it, and a plan for nothing would look like a success.
+    if (not text or text.isspace()) and (name == STDIN or Path(name).is_fifo()):
+        raise bad_input(f"{label}: no objects found: the input is empty; did the command that writes it fail?")
+    return Source(label, text)
+
+
+def _content(name: str, label: str) -> bytes:
     try:
         if name == STDIN:
-            data = _read(sys.stdin.buffer, label)
-        elif Path(name).stat().st_size > MAX_FILE_BYTES:
+            return _read(sys.stdin.buffer, label)
+        if Path(name).stat().st_size > MAX_FILE_BYTES:
             raise bad_input(f"{label}: {_TOO_LARGE}")
-        else:
-            with Path(name).open("rb") as stream:
-                data = _read(stream, label)
+        with Path(name).open("rb") as stream:
+            return _read(stream, label)
     except OSError as error:
         raise bad_input(f"{label}: {error.strerror}") from None
-    return Source(label, _decode(data, label))
 
 
 def _read(stream: BinaryIO, label: str) -> bytes:

@@ -25,7 +25,7 @@ class NotJson(Malformed):
 def parse(text: str) -> list[Any]:
     """The documents: one, or several in a row as `jq` prints them."""
     try:
-        documents = [orjson.loads(text)]
+        documents = [loads(text)]
     except orjson.JSONDecodeError:
         documents = list(_several(text))
     written = _written_if_shallow(documents)
@@ -36,13 +36,23 @@ def parse(text: str) -> list[Any]:
     return documents
 
 
+def loads(text: str | bytes) -> Any:
+    """`orjson.loads`, which reports a lack of memory as a mistake in the text, without that fault."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if "memory" in error.msg.lower():
+            raise MemoryError from None
+        raise
+
+
 def _several(text: str) -> Iterator[Any]:
     decoder = json.JSONDecoder(parse_int=str)  # only finds where each document ends
     start = 0
     while (start := _skip_blanks(text, start)) < len(text):
         try:
             end = decoder.raw_decode(text, start)[1]
-            yield orjson.loads(text[start:end])
+            yield loads(text[start:end])
         except orjson.JSONDecodeError as error:
             raise NotJson(text.count("\n", 0, start) + error.lineno, f"not valid JSON: {error.msg}") from None
         except json.JSONDecodeError as error:

@@ -3,9 +3,9 @@
 MIB = 2**20
 MAX_FILE_BYTES = 512 * MIB
 MAX_DEPTH = 100
-ALIAS_ALLOWANCE_BYTES = 4 * MIB
-ALIAS_GROWTH = 10
-"""Aliases may expand to the allowance plus this many times the size of their file."""
+MAX_ALIAS_BYTES_IN_OBJECT = 4 * MIB
+"""An API server takes no object of this size."""
+MAX_ALIAS_BYTES_IN_FILE = 64 * MIB
 
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 

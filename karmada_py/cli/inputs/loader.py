@@ -22,7 +22,7 @@ from karmada_py.api.validation.structure import UnknownField, structure_problems
 from karmada_py.cli.inputs.files import file_names, read_source
 from karmada_py.cli.inputs.kinds import Scopes
 from karmada_py.cli.inputs.objects import envelope_problems, tidy_metadata, unpack
-from karmada_py.cli.inputs.source import Mistake, Origin, bad_input, printable, refusal
+from karmada_py.cli.inputs.source import Mistake, Origin, bad_input, needing_memory, printable, refusal
 from karmada_py.workloads.fields import dig, group_of
 
 ObjectKey = tuple[str, str, str, str]
@@ -60,7 +60,7 @@ def load(sources: Sequence[str], namespace: str = "default", *, recursive: bool 
     """Reads files, folders and `-`. Raises BadInput, with all the mistakes found, if there is any."""
     if not is_dns_label(namespace):
         raise bad_input(f"{namespace!r} is not a namespace name: use up to 63 lower-case letters, digits or '-'")
-    with _no_garbage_collection():
+    with _no_garbage_collection(), needing_memory(", ".join(sources)):
         return _Loader(namespace).load(sources, recursive)
 
 
@@ -100,10 +100,12 @@ class _Loader:
         files = [read_source(name) for name in file_names(sources, recursive, self._notes)]
         is_blank = True
         for source in files:
-            for number, document in enumerate(source.parse()):
-                is_blank = is_blank and document is None
-                yield from unpack(document, Origin(source, (number,)))
-        # Most likely the command before the pipe failed, and a plan for nothing would look like a success.
+            documents = source.parse()
+            is_blank = is_blank and all(document is None for document in documents)
+            objects = [each for n, document in enumerate(documents) for each in unpack(document, Origin(source, (n,)))]
+            if not objects:
+                self._notes.append(f"{source.name}: no objects found")
+            yield from objects
         if files and is_blank:
             raise bad_input(f"{', '.join(source.name for source in files)}: no objects found")
 

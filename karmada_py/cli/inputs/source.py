@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,7 +27,8 @@ class Source:
 
     def parse(self) -> list[Any]:
         try:
-            return self._parse()
+            with needing_memory(self.name):
+                return self._parse()
         except Malformed as error:
             raise bad_input(f"{self.name}:{error.line}: {error}") from None
 
@@ -125,6 +127,14 @@ def refusal(mistakes: Sequence[Mistake]) -> BadInput:
 
 def bad_input(*lines: str) -> BadInput:
     return BadInput("\n".join(map(printable, lines)))
+
+
+@contextmanager
+def needing_memory(name: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise bad_input(f"{name}: not enough memory to read it; allow more, or split it into smaller files") from None
 
 
 def printable(text: str) -> str:

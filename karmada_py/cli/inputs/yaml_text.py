@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
 import yaml
 from yaml.events import (
     AliasEvent,
@@ -23,7 +22,8 @@ from yaml.reader import ReaderError
 
 from karmada_py.api.base import FieldPath, Json
 from karmada_py.api.errors import format_path
-from karmada_py.cli.inputs.limits import ALIAS_ALLOWANCE_BYTES, ALIAS_GROWTH, MAX_DEPTH, MIB, TOO_DEEP, Malformed
+from karmada_py.cli.inputs.aliases import Aliases
+from karmada_py.cli.inputs.limits import MAX_DEPTH, TOO_DEEP, Malformed
 from karmada_py.cli.inputs.scalars import resolve
 
 # PyYAML can be built without libyaml.
@@ -73,7 +73,7 @@ class _Builder:
         self._text = text
         self._next_event: Any = _Parser(text).get_event
         self._anchors: dict[str, Any] = {}
-        self._alias_budget = ALIAS_ALLOWANCE_BYTES + ALIAS_GROWTH * len(text)
+        self._aliases = Aliases()
         self._path: list[str | int] = []
 
     def documents(self) -> list[Any]:
@@ -82,7 +82,7 @@ class _Builder:
             if type(event) is DocumentStartEvent:
                 self._anchors.clear()
                 documents.append(self._value(self._next_event(), len(documents)))
-        return documents
+        return self._aliases.expanded(documents)
 
     def _value(self, event: Any, step: str | int) -> Any:
         value: Any
@@ -140,24 +140,11 @@ class _Builder:
         raise Malformed(_line(event), f"the tag {event.tag.replace(_CORE, '!!')} is not supported")
 
     def _expand(self, event: Any) -> Any:
-        """A copy of the anchored value, so that no two objects share a part."""
         if event.anchor not in self._anchors:
             raise Malformed(_line(event), f"*{event.anchor} refers to no complete anchor earlier in this document")
         value = self._anchors[event.anchor]
-        written = orjson.dumps(value)
-        self._alias_budget -= len(written)
-        if self._alias_budget < 0:
-            limit = f"{ALIAS_ALLOWANCE_BYTES // MIB} MiB plus {ALIAS_GROWTH} times the size of the file"
-            raise Malformed(_line(event), f"aliases expand to more than the limit of {limit}")
-        if len(self._path) + _depth(value) > MAX_DEPTH:
-            raise Malformed(_line(event), TOO_DEEP)
-        return orjson.loads(written)
-
-
-def _depth(value: Any) -> int:
-    if not isinstance(value, dict | list):
-        return 0
-    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+        self._aliases.count(value, self._path, _line(event))
+        return value
 
 
 def _merged(value: Any, event: Any) -> Json:

@@ -1,6 +1,10 @@
 """A mistake is named by file, line and field."""
 
+import io
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -161,9 +165,72 @@ def test_aliases_cannot_get_round_the_limit_on_nesting(refusal):
     assert refusal(chain) == "in.yaml:100: nested more than 100 levels deep"
 
 
-def test_alias_expansion_is_limited(refusal):
+@pytest.mark.parametrize("padding", ["", "# {}", "text: {}"])
+def test_alias_expansion_is_limited_whatever_the_size_of_the_file(refusal, padding):
     bomb = "a0: &a0 laughter\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(30))
-    assert refusal(bomb).startswith("in.yaml:7: aliases expand to more than the limit of 4 MiB")
+    message = refusal(f"{padding.format('x' * 5_000_000)}\n{bomb}")
+    assert message == "in.yaml:8: aliases expand to more than the limit of 4 MiB for one object"
+
+
+def test_the_items_of_a_list_may_share_an_anchor_up_to_the_limit_for_a_file(read, refusal):
+    def listing(count):
+        data = [f"&data {{key: {'x' * 1_000_000}}}", *["*data"] * count]
+        items = (f"- {{metadata: {{name: c{n}}}, data: {each}}}\n" for n, each in enumerate(data))
+        return f"apiVersion: v1\nkind: ConfigMapList\nitems:\n{''.join(items)}"
+
+    first, *_, last = read(listing(10)).objects
+    assert first["data"] == last["data"]
+    assert first["data"] is not last["data"]
+    assert refusal(listing(100)) == "in.yaml:72: aliases expand to more than the limit of 64 MiB for one file"
+
+
+SHORT_OF_MEMORY = """
+import os, resource, sys
+from karmada_py.cli.errors import BadInput
+from karmada_py.cli.inputs import load
+used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+resource.setrlimit(resource.RLIMIT_AS, (used + int(sys.argv[1]) * 2**20, -1))
+try:
+    load(["big.json"])
+except BadInput as error:
+    print(error.message)
+"""
+
+
+@pytest.mark.parametrize("spare_mib", [10, 120], ids=["to read", "to parse"])
+def test_a_lack_of_memory_is_not_blamed_on_the_file(spare_mib):
+    Path("big.json").write_text(f'{{"data": "{"x" * 20_000_000}"}}')
+    done = subprocess.run([sys.executable, "-c", SHORT_OF_MEMORY, str(spare_mib)], capture_output=True, text=True)
+    assert done.stdout.startswith("big.json: not enough memory to read it"), done.stderr
+
+
+CONFIG_MAP = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
+
+
+@pytest.mark.parametrize("text", [b"", b"\n", "\r\n".encode("utf-16")])
+def test_empty_standard_input_is_refused_beside_other_files(monkeypatch, text):
+    Path("a.yaml").write_text(CONFIG_MAP)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
+    with pytest.raises(BadInput, match="<stdin>: no objects found: the input is empty"):
+        load(["a.yaml", "-"])
+
+
+def test_an_empty_pipe_is_refused_like_standard_input():
+    Path("a.yaml").write_text(CONFIG_MAP)
+    reader, writer = os.pipe()
+    os.close(writer)
+    with pytest.raises(BadInput, match="the input is empty"):
+        load(["a.yaml", f"/dev/fd/{reader}"])
+    os.close(reader)
+
+
+@pytest.mark.parametrize("sources", [["."], ["a.yaml", "b.yaml"]])
+@pytest.mark.parametrize("text", ["", "---\n# Source: off.yaml\n", "{kind: List, items: []}"])
+def test_one_file_without_objects_among_others_gets_a_note(sources, text):
+    Path("a.yaml").write_text(CONFIG_MAP)
+    Path("b.yaml").write_text(text)
+    inputs = load(sources)
+    assert (len(inputs.objects), inputs.notes) == (1, ["b.yaml: no objects found"])
 
 
 def test_a_huge_file_is_refused():
