@@ -8,13 +8,13 @@ from contextlib import suppress
 from karmada_py.api.base import Json
 from karmada_py.api.membership import CREDENTIALS_NAMESPACE
 from karmada_py.cli.errors import BadInput
-from karmada_py.cli.membership.clusters import POLL_SECONDS, warn
+from karmada_py.cli.membership.clusters import MANAGED_BY, POLL_SECONDS, is_ours, warn
+from karmada_py.cli.membership.rollback import Rollback
 from karmada_py.controllers.members.credentials import SECRETS
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import AlreadyExists
 from karmada_py.kube.resource import NAMESPACES, Key, Resource
 
-MANAGED_BY = {"app.kubernetes.io/managed-by": "karmada-py"}
 _RBAC = "rbac.authorization.k8s.io"
 _ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 _ROLES = Resource(f"{_RBAC}/v1", "ClusterRole", "clusterroles", namespaced=False)
@@ -24,10 +24,6 @@ _RULES = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}, {"nonResourc
 _REQUESTED_TOKEN_SECONDS = 365 * 24 * 3600
 
 
-def is_ours(obj: Json) -> bool:
-    return bool(MANAGED_BY.items() <= obj["metadata"].get("labels", {}).items())
-
-
 async def ensure_namespace(client: Client) -> None:
     if await client.get(NAMESPACES, Key("", CREDENTIALS_NAMESPACE)) is None:
         with suppress(AlreadyExists):
@@ -35,25 +31,35 @@ async def ensure_namespace(client: Client) -> None:
 
 
 class Account:
+    """The ServiceAccount of one Cluster in its member."""
+
     def __init__(self, member: Client, cluster_name: str) -> None:
         self._member = member
         self.name = f"karmada-py-{cluster_name}"
 
-    async def create(self) -> None:
+    async def is_bound(self) -> bool:
+        """Whether it has its rights already."""
+        binding = await self._member.get(_ROLE_BINDINGS, self._key(_ROLE_BINDINGS))
+        return binding is not None and is_ours(binding)
+
+    async def create(self, rollback: Rollback) -> None:
         """The role owns the rest, so that the account can remove all of itself with the last call it may make."""
         await ensure_namespace(self._member)
-        role = await self._apply(_ROLES, {}, rules=_RULES)
+        role = await self._apply(rollback, _ROLES, {}, rules=_RULES)
         owner = {"apiVersion": _ROLES.api_version, "kind": _ROLES.kind, "name": self.name}
         owned = {"ownerReferences": [{**owner, "uid": role["metadata"]["uid"]}]}
-        await self._apply(_ACCOUNTS, owned)
+        await self._apply(rollback, _ACCOUNTS, owned)
         await self._apply(
+            rollback,
             _ROLE_BINDINGS,
             owned,
             roleRef={"apiGroup": _RBAC, "kind": _ROLES.kind, "name": self.name},
             subjects=[{"kind": _ACCOUNTS.kind, "namespace": CREDENTIALS_NAMESPACE, "name": self.name}],
         )
         annotations = {"kubernetes.io/service-account.name": self.name}
-        await self._apply(SECRETS, {**owned, "annotations": annotations}, type="kubernetes.io/service-account-token")
+        await self._apply(
+            rollback, SECRETS, {**owned, "annotations": annotations}, type="kubernetes.io/service-account-token"
+        )
 
     async def token(self, patience: float) -> bytes:
         """A token that does not expire; or, if the member issues none in `patience` seconds, the longest it gives."""
@@ -84,10 +90,12 @@ class Account:
     def _key(self, resource: Resource) -> Key:
         return Key(CREDENTIALS_NAMESPACE if resource.namespaced else "", self.name)
 
-    async def _apply(self, resource: Resource, metadata: Json, **fields: object) -> Json:
+    async def _apply(self, rollback: Rollback, resource: Resource, metadata: Json, **fields: object) -> Json:
         key = self._key(resource)
         if (found := await self._member.get(resource, key)) and not is_ours(found):
             raise BadInput(f"the member already has a {resource.kind} {key} that karmada-py did not create")
+        if not found:
+            rollback.will_create(resource, key)
         metadata = {**metadata, **key._asdict(), "labels": MANAGED_BY}
         body = {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, **fields}
         return await self._member.apply(resource, body, force=True)

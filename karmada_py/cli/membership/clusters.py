@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 import click
 from pydantic import ValidationError
 
+from karmada_py.api.base import Json
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.errors import describe
 from karmada_py.cli.errors import BadInput
@@ -20,6 +21,7 @@ from karmada_py.kube.transport import Limits
 CLUSTERS = Resource.of(Cluster)
 LIMITS = Limits(timeout=30)
 POLL_SECONDS = 0.2
+MANAGED_BY = {"app.kubernetes.io/managed-by": "karmada-py"}
 
 
 def run(work: Coroutine[None, None, None]) -> None:
@@ -29,6 +31,12 @@ def run(work: Coroutine[None, None, None]) -> None:
         raise BadInput(str(error)) from None
     except KubeError as error:
         raise click.ClickException(str(error)) from None
+    except asyncio.CancelledError:
+        raise click.Abort from None
+
+
+def is_ours(obj: Json) -> bool:
+    return bool(MANAGED_BY.items() <= obj["metadata"].get("labels", {}).items())
 
 
 def report(name: str, outcome: str) -> None:

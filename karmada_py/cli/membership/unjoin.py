@@ -9,13 +9,14 @@ import click
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.membership import CREDENTIALS_NAMESPACE, KEEP_WORKLOADS, execution_namespace, keeps_workloads
 from karmada_py.cli.errors import BadInput
-from karmada_py.cli.membership.account import Account, is_ours
+from karmada_py.cli.membership.account import Account
 from karmada_py.cli.membership.clusters import (
     CLUSTERS,
     POLL_SECONDS,
     connect,
     find_cluster,
     identity,
+    is_ours,
     report,
     warn,
 )

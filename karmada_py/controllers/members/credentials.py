@@ -12,6 +12,7 @@ from karmada_py.kube.errors import BadCredentials
 from karmada_py.kube.resource import Key, Resource
 
 SECRETS = Resource("v1", "Secret", "secrets", namespaced=True)
+_SERVER_NAME_KEY = "tlsServerName"
 
 
 def secret_key(spec: ClusterSpec) -> Key | None:
@@ -21,16 +22,23 @@ def secret_key(spec: ClusterSpec) -> Key | None:
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
+    """What a member's Secret holds."""
+
     token: bytes = field(repr=False)
     ca: bytes = field(repr=False)
+    tls_server_name: str = ""
 
     @classmethod
     def from_secret(cls, secret: Json) -> Self:
         data = secret.get("data") or {}
-        return cls(base64.b64decode(data.get(TOKEN_KEY) or "").strip(), base64.b64decode(data.get(CA_KEY) or ""))
+        token, ca, name = (base64.b64decode(data.get(key) or "") for key in (TOKEN_KEY, CA_KEY, _SERVER_NAME_KEY))
+        return cls(token.strip(), ca, name.decode(errors="replace").strip())
 
     def secret_data(self) -> dict[str, str]:
-        return {TOKEN_KEY: base64.b64encode(self.token).decode(), CA_KEY: base64.b64encode(self.ca).decode()}
+        data = {TOKEN_KEY: self.token, CA_KEY: self.ca}
+        if self.tls_server_name:
+            data[_SERVER_NAME_KEY] = self.tls_server_name.encode()
+        return {key: base64.b64encode(value).decode() for key, value in data.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +73,7 @@ class Route:
             token.decode(),
             ca=self.credentials.ca,
             insecure=self.insecure,
+            tls_server_name=self.credentials.tls_server_name or None,
             proxy=self.proxy,
             proxy_headers=self.proxy_headers,
         )

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
+from karmada_py.api.cluster import ClusterSpec
+from karmada_py.controllers.members.credentials import Credentials, Route
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import BadCredentials, ServerError, Unreachable
@@ -378,3 +380,14 @@ async def test_a_5xx_is_retried_only_if_the_server_says_when(servers, write, ask
         with suppress(ServerError):
             await client.get_json("/version")
     assert by_kubectl == len(answered) == requests
+
+
+@pytest.mark.parametrize("named", [True, False], ids=["spec.proxyURL", "HTTPS_PROXY"])
+async def test_a_member_is_reached_by_the_same_rules(servers, monkeypatch, named):
+    monkeypatch.setenv("HTTPS_PROXY", servers.proxies["http"])
+    spec = ClusterSpec(api_endpoint=NAME, proxy_url=f"socks5://{servers.proxies['socks']}" if named else "")
+    data = {"token": "t", "caBundle": f"# é\n{pem(INTERMEDIATE)}", "tlsServerName": "other.invalid\n"}
+    credentials = Credentials.from_secret({"data": {name: encoded(value) for name, value in data.items()}})
+    async with Client(Route.of(spec, credentials).connect()) as client:
+        await client.get_json("/version")
+    assert servers.seen == {"proxy": f"{'SOCKS' if named else 'CONNECT'} {NAME}", "sni": "other.invalid", **bearer("t")}

@@ -2,7 +2,11 @@
 
 import base64
 import json
+import shlex
+import signal
+import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +14,9 @@ from click.testing import CliRunner
 from karmada_py.cli.main import main
 from karmada_py.sandbox.client import JsonClient
 from karmada_py.sandbox.errors import ApiError
+from karmada_py.sandbox.process import Process
+from karmada_py.sandbox.programs import program
+from tests.integration.accounts import granted
 from tests.integration.harness import eventually, ref
 
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -101,6 +108,102 @@ def test_a_member_without_a_token_controller_gives_a_token_that_expires(cli, pla
 
     cli("unjoin", "a", "--member-kubeconfig", plane.kubeconfig)
     assert account_in(plane) == []
+
+
+def edited_kubeconfig(plane, path, cluster=None, user=None):
+    config = json.loads(plane.kubeconfig.read_text())
+    config["clusters"][0]["cluster"] |= cluster or {}
+    config["users"][0]["user"] |= user or {}
+    path.write_text(json.dumps(config))
+    return path
+
+
+def test_the_name_in_a_members_certificate_is_stored_with_its_address(cli, plane, member, tmp_path):
+    kubeconfig = edited_kubeconfig(member, tmp_path / "config", {"tls-server-name": "localhost"})
+    cli("join", "a", "--member-kubeconfig", kubeconfig)
+    assert base64.b64decode(plane.get(SECRET)["data"]["tlsServerName"]) == b"localhost"
+    cli("join", "a", "--member-kubeconfig", kubeconfig, "--api-endpoint=https://127.0.0.1:1")
+    assert "tlsServerName" not in plane.get(SECRET)["data"]
+
+
+@contextmanager
+def host_that_refuses_clusters(plane, tmp_path):
+    """A kubeconfig that may write Secrets but no Cluster, so that a join fails at its last step."""
+    rules = [
+        {"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]},
+        {"apiGroups": [""], "resources": ["secrets"], "verbs": ["*"]},
+    ]
+    with limited(plane, tmp_path, "no-clusters", rules) as kubeconfig:
+        yield kubeconfig
+
+
+@contextmanager
+def limited(plane, tmp_path, name, rules):
+    user = f"system:serviceaccount:karmada-system:{name}"
+    review = {"spec": {"user": user, "resourceAttributes": {"verb": "get", "resource": "secrets"}}}
+    with granted(plane, name, rules):
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        eventually(lambda: plane.call("POST", path, review)["status"]["allowed"], True)
+        yield edited_kubeconfig(plane, tmp_path / name, user={"as": user})
+
+
+def failed_join(host_kubeconfig, member_kubeconfig, *flags):
+    args = ["join", "a", f"--kubeconfig={host_kubeconfig}", f"--member-kubeconfig={member_kubeconfig}", *flags]
+    result = CliRunner().invoke(main, args, catch_exceptions=False)
+    assert result.exit_code == 1, result.output
+    return result.output
+
+
+def test_a_join_that_fails_removes_what_it_created(clean_host, member, tmp_path):
+    with host_that_refuses_clusters(clean_host, tmp_path) as host:
+        output = failed_join(host, member.kubeconfig)
+    assert "created on the member: " in output
+    assert "cannot create clusters" in output
+    assert (account_in(member), clean_host.find(SECRET)) == ([], None)
+
+
+def test_a_join_that_fails_keeps_what_an_earlier_one_needs(cli, plane, member, tmp_path):
+    cli("join", "a", "--member-kubeconfig", member.kubeconfig)
+    member.delete(ACCOUNT[-1])  # to rotate the token, so the next join makes one that the Cluster then depends on
+    with host_that_refuses_clusters(plane, tmp_path) as host:
+        assert "already uses the new credentials" in failed_join(host, member.kubeconfig)
+        eventually(lambda: len(stored_access(plane).list("v1", "Node")), 2)
+
+        plane.delete(CLUSTER)
+        assert "keeps the ClusterRoleBinding karmada-py-a of an earlier join" in failed_join(host, member.kubeconfig)
+    assert len(account_in(member)) == len(ACCOUNT)
+
+
+def test_a_join_that_cannot_clean_up_gives_the_command_that_does(clean_host, tmp_path):
+    plane = clean_host
+    rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "patch", "create", "escalate", "bind"]}]
+    with limited(plane, tmp_path, "no-delete", rules) as kubeconfig:
+        plane.create(ACCOUNT[-1])  # someone else's Secret, which is met after the role has been bound
+        args = ["join", "a", f"--kubeconfig={plane.kubeconfig}", f"--member-kubeconfig={kubeconfig}"]
+        output = CliRunner().invoke(main, args, catch_exceptions=False).output
+    assert "the member may keep what join created (ClusterRole, ServiceAccount, ClusterRoleBinding)" in output
+
+    _, flag, *command = next(shlex.split(line) for line in output.splitlines() if line.startswith("  kubectl"))
+    assert flag == f"--kubeconfig={kubeconfig}"
+    admin = [program("kubectl"), f"--kubeconfig={plane.kubeconfig}", f"--cache-dir={tmp_path}"]
+    subprocess.run([*admin, *command], check=True)
+    assert account_in(plane) == ["Secret"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_join_that_is_interrupted_removes_what_it_created(clean_host, tmp_path, number):
+    flags = [f"--kubeconfig={clean_host.kubeconfig}", f"--member-kubeconfig={clean_host.kubeconfig}"]
+    # A shell starts its background jobs with SIGINT ignored, and their children inherit that.
+    start = "from signal import *; signal(SIGINT, default_int_handler); from karmada_py.cli.main import main; main()"
+    join = Process([sys.executable, "-c", start, "join", "a", *flags, "--token-timeout=600"], tmp_path / "join.log")
+    try:
+        join.wait_until(lambda: len(account_in(clean_host)) == len(ACCOUNT))  # no token comes: it has no controllers
+        join.send_signal(number)
+        assert join.wait() == 1
+    finally:
+        join.kill()
+    assert account_in(clean_host) == []
+    assert "removed what it had created" in join.log.read_text()
 
 
 def test_a_member_has_one_name_and_a_name_has_one_member(cli, plane, member, members):
