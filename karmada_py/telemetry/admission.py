@@ -6,6 +6,9 @@ from datetime import datetime
 from opentelemetry import metrics
 from opentelemetry.metrics import Observation
 
+ERROR = "Error"
+"""The decision when none could be made."""
+
 
 class AdmissionTelemetry:
     """Make it after the meter provider is set."""
@@ -15,6 +18,8 @@ class AdmissionTelemetry:
         self._decisions = meter.create_counter(
             "karmada_admission_decisions_total", description="Policies that the webhook saw, by what it decided."
         )
+        # Prometheus sees no increase in a series that starts at 1. Only a new policy needs a lookup, which can fail.
+        self._decisions.add(0, {"operation": "CREATE", "decision": ERROR})
         meter.create_observable_gauge(
             "karmada_admission_certificate_expiry_timestamp_seconds",
             [lambda _: [Observation(expiry.timestamp())] if (expiry := certificate_expiry()) else []],

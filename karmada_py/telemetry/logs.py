@@ -1,10 +1,10 @@
 """Log lines, as text or JSON, that carry the id of the trace they were written in."""
 
+import json
 import logging
 import math
 from datetime import UTC, datetime
 
-import orjson
 from opentelemetry import trace
 
 _EXPORT_COMPLAINT_SECONDS = 300
@@ -24,11 +24,17 @@ def configure_logging(level: int, *, as_json: bool) -> None:
 
 
 class TextFormatter(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+    """One line a record. Names and members' messages end up in it, so what a terminal would obey is spelled out."""
+
+    def format(self, record: logging.LogRecord) -> str:
         ids = "".join(f" {name}={value}" for name, value in _trace_ids().items())
-        return (
-            f"{_time_of(record)} {record.levelname:<7} {record.name.removeprefix('karmada_py.')}: {record.message}{ids}"
-        )
+        source = record.name.removeprefix("karmada_py.")
+        lines = [f"{_time_of(record)} {record.levelname:<7} {source}: {record.getMessage()}{ids}"]
+        traceback = self.formatException(record.exc_info) if record.exc_info else ""
+        # An exception's text may hold newlines too. Indented, none of its lines can pass for a record.
+        for detail in filter(None, (traceback, record.stack_info)):
+            lines += (f"    {line}" for line in detail.split("\n"))
+        return "\n".join(map(_spelled_out, lines))
 
 
 class JsonFormatter(logging.Formatter):
@@ -42,7 +48,7 @@ class JsonFormatter(logging.Formatter):
         }
         if record.exc_info:
             line["exception"] = self.formatException(record.exc_info)
-        return orjson.dumps(line).decode()
+        return json.dumps(line, separators=(",", ":"))  # in ASCII, since terminals obey some other characters too
 
 
 class _RareExportComplaints(logging.Filter):
@@ -62,12 +68,16 @@ class _RareExportComplaints(logging.Filter):
         return True
 
 
+def _spelled_out(line: str) -> str:
+    return line if line.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+
+
 def _time_of(record: logging.LogRecord) -> str:
     return datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _trace_ids() -> dict[str, str]:
     context = trace.get_current_span().get_span_context()
-    if not context.is_valid:
+    if not context.trace_flags.sampled:
         return {}
     return {"trace_id": trace.format_trace_id(context.trace_id), "span_id": trace.format_span_id(context.span_id)}

@@ -5,6 +5,7 @@ without a provider, the API's tracers and meters do nothing.
 """
 
 import importlib
+import logging
 import os
 import threading
 import time
@@ -14,15 +15,28 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from opentelemetry import metrics, trace
 
 from karmada_py import __version__
+from karmada_py.telemetry.propagation import use_in_headers
 
 if TYPE_CHECKING:
+    from opentelemetry.propagators.textmap import TextMapPropagator
     from opentelemetry.sdk.resources import Resource
+
+log = logging.getLogger(__name__)
 
 _Signal = Literal["TRACES", "METRICS"]
 
 _FLUSH_SECONDS = 2.0
 _OTLP_PACKAGES = {"http/protobuf": "http", "grpc": "grpc"}
 _EXPORTERS = {"TRACES": ("otlp", "console", "none"), "METRICS": ("otlp", "console", "prometheus", "none")}
+_ENUM_ENDINGS = (
+    "_EXPORTER",
+    "_PROTOCOL",
+    "_COMPRESSION",
+    "_SAMPLER",
+    "_PROPAGATORS",
+    "_TEMPORALITY_PREFERENCE",
+    "_HISTOGRAM_AGGREGATION",
+)
 
 
 class BadTelemetrySetting(Exception):
@@ -37,6 +51,9 @@ class Telemetry:
         self._shutdowns: list[Callable[[], object]] = []
         if _variable("OTEL_SDK_DISABLED").lower() == "true":
             return
+        # The specification has enum values read in any letter case. The SDK reads only some of them so.
+        for name in [each for each in os.environ if each.startswith("OTEL_") and each.endswith(_ENUM_ENDINGS)]:
+            os.environ[name] = _variable(name).lower()
         try:
             self._set_up_traces()
             self._set_up_metrics(prometheus)
@@ -56,7 +73,7 @@ class Telemetry:
 
     def _set_up_traces(self) -> None:
         wanted = _exporters("TRACES", implied_by=("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"))
-        if not wanted:
+        if not wanted or _variable("OTEL_TRACES_SAMPLER") == "always_off":
             return
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExporter
@@ -66,6 +83,7 @@ class Telemetry:
             exporter = _otlp("TRACES", "trace_exporter").OTLPSpanExporter if name == "otlp" else ConsoleSpanExporter
             provider.add_span_processor(BatchSpanProcessor(exporter()))
         trace.set_tracer_provider(provider)
+        use_in_headers(_propagator())
         self._shutdowns.append(provider.shutdown)
 
     def _set_up_metrics(self, prometheus: bool) -> None:
@@ -99,7 +117,7 @@ def _variable(name: str) -> str:
 def _exporters(signal: _Signal, implied_by: tuple[str, ...]) -> list[str]:
     """The exporters that push this signal somewhere."""
     variable = f"OTEL_{signal}_EXPORTER"
-    names = [name.strip() for name in _variable(variable).lower().split(",") if name.strip()]
+    names = [name.strip() for name in _variable(variable).split(",") if name.strip()]
     for name in names:
         if name not in _EXPORTERS[signal]:
             raise BadTelemetrySetting(f"{variable}: {name!r} is not one of {', '.join(_EXPORTERS[signal])}")
@@ -117,6 +135,21 @@ def _otlp(signal: _Signal, module: str) -> Any:
         raise BadTelemetrySetting(f"{variable}: {protocol!r} is not one of {', '.join(_OTLP_PACKAGES)}")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # gRPC's core logs in its own format; the exporter reports failures
     return importlib.import_module(f"opentelemetry.exporter.otlp.proto.{_OTLP_PACKAGES[protocol]}.{module}")
+
+
+def _propagator() -> "TextMapPropagator":
+    """The library's own loader fails on a name that is not installed, where the specification asks for a warning."""
+    from importlib.metadata import entry_points
+
+    from opentelemetry.propagators.composite import CompositePropagator
+
+    names = dict.fromkeys(map(str.strip, (_variable("OTEL_PROPAGATORS") or "tracecontext,baggage").split(",")))
+    if "none" in names:
+        return CompositePropagator([])
+    installed = entry_points(group="opentelemetry_propagator")
+    if missing := [name for name in names if name and name not in installed.names]:
+        log.warning("OTEL_PROPAGATORS: ignoring %s, which is not installed", ", ".join(missing))
+    return CompositePropagator([installed[name].load()() for name in names if name in installed.names])
 
 
 def _resource() -> "Resource":

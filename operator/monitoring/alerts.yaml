@@ -39,7 +39,13 @@ groups:
           summary: Requests keep failing with {{ $labels.error }}.
           description: The log names the server, the verb and the object.
       - alert: KarmadaPyInternalErrors
-        expr: sum by (namespace) (increase(karmada_operator_log_problems_total{job="karmada-py", level="error"}[15m])) > 0
+        # The second half catches errors from before a replica was first scraped, which are no increase.
+        expr: >-
+          sum by (namespace) (
+            increase(karmada_operator_log_problems_total{job="karmada-py", level="error"}[15m]) > 0
+            or (karmada_operator_log_problems_total{job="karmada-py", level="error"}
+              unless last_over_time(karmada_operator_log_problems_total{job="karmada-py", level="error"}[1h] offset 15m))
+          ) > 0
         labels: {severity: warning}
         annotations:
           summary: The operator has logged an unexpected error.
@@ -52,7 +58,12 @@ groups:
           summary: The webhook's certificate on {{ $labels.instance }} has expired.
           description: New policies keep the scheduler name that they have. Run karmada-py doctor.
       - alert: KarmadaPyWebhookErrors
-        expr: sum by (namespace) (increase(karmada_admission_decisions_total{job="karmada-py", decision="Error"}[15m])) > 0
+        expr: >-
+          sum by (namespace) (
+            increase(karmada_admission_decisions_total{job="karmada-py", decision="Error"}[15m]) > 0
+            or (karmada_admission_decisions_total{job="karmada-py", decision="Error"}
+              unless last_over_time(karmada_admission_decisions_total{job="karmada-py", decision="Error"}[1h] offset 15m))
+          ) > 0
         labels: {severity: warning}
         annotations:
           summary: The webhook let policies pass because it could not read their namespaces.
@@ -109,6 +120,15 @@ groups:
         annotations:
           summary: "{{ $value }} workloads have not reached all of their members."
           description: The FullyApplied condition of each binding names the member and the cause.
+      - alert: KarmadaPyWorkloadsUnhealthy
+        expr: >-
+          max by (namespace, reason)
+          (karmada_binding_conditions{job="karmada-py", condition="Healthy", reason=~"NotApplied|Failed|Stalled"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} workloads do not work on a member: {{ $labels.reason }}."
+          description: karmada-py get workloads -A lists them, each with the member's own message.
       - alert: KarmadaPyMovesOverdue
         expr: max by (namespace) (karmada_binding_conditions{job="karmada-py", condition="MoveHeld", reason="Overdue"}) > 0
         for: 5m
@@ -124,9 +144,7 @@ groups:
           summary: "{{ $value }} workloads should leave a member and cannot: {{ $labels.reason }}."
           description: The NeedsAttention condition of each binding says what is in the way.
       - alert: KarmadaPyExtenderFailing
-        expr: >-
-          sum by (namespace, extender)
-          (rate(karmada_scheduler_extender_duration_seconds_count{job="karmada-py", result="Error"}[5m])) > 0
+        expr: sum by (namespace, extender) (rate(karmada_scheduler_extender_errors_total{job="karmada-py"}[5m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:

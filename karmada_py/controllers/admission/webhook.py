@@ -4,6 +4,7 @@ import asyncio
 import logging
 
 import kopf
+from opentelemetry.trace import SpanKind
 
 from karmada_py.api.policy import DEFAULT_SCHEDULER, ClusterPropagationPolicy, PropagationPolicy
 from karmada_py.controllers.admission.server import Server
@@ -15,7 +16,8 @@ from karmada_py.kube.client import Client
 from karmada_py.kube.errors import KubeError
 from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.kube.transport import Limits
-from karmada_py.telemetry.admission import AdmissionTelemetry
+from karmada_py.telemetry.admission import ERROR, AdmissionTelemetry
+from karmada_py.telemetry.propagation import context_from_headers
 from karmada_py.telemetry.spans import annotate, tracer
 from karmada_py.workloads.fields import dig
 
@@ -52,7 +54,14 @@ class _Webhook:
             await self._trust.run()
 
     async def _on_review(
-        self, body: kopf.Body, patch: kopf.Patch, warnings: list[str], dryrun: bool, old: object = None, **_: object
+        self,
+        body: kopf.Body,
+        patch: kopf.Patch,
+        warnings: list[str],
+        dryrun: bool,
+        headers: kopf.Headers,
+        old: object = None,
+        **_: object,
     ) -> None:
         if dryrun and PROBE in body.metadata.annotations:
             patch.metadata.annotations[PROBE] = self._rule.hands_out
@@ -61,14 +70,14 @@ class _Webhook:
         if not isinstance(spec, dict) or not isinstance(requested := spec.get("schedulerName", ""), str):
             return  # the API server is about to say what is wrong with it
         key, operation = Key.of(dict(body)), "UPDATE" if old else "CREATE"
-        with tracer.start_as_current_span("admit") as span:
+        with tracer.start_as_current_span("admit", context_from_headers(headers), SpanKind.SERVER) as span:
             try:
                 name, decision = await self._decide(requested, key.namespace, old)
             except (KubeError, TimeoutError) as error:
                 problem = str(error) or f"cannot get the namespace {key.namespace} in time"
                 log.warning("Leaving the scheduler name of %s as it is: %s", key, problem)
                 warnings.append(f"karmada-py left schedulerName as it is: {problem}")
-                outcome = "Error"
+                outcome = ERROR
             else:
                 outcome = decision.value
                 if name != requested:

@@ -19,8 +19,8 @@ from karmada_py.controllers.extenders import wire
 from karmada_py.engine.extenders import Answer, Question, Verb
 from karmada_py.kube.connection import Tls
 from karmada_py.kube.errors import BadCredentials
-from karmada_py.telemetry.extenders import extender_call
-from karmada_py.telemetry.propagation import current_traceparent
+from karmada_py.telemetry.extenders import expect_calls, extender_call
+from karmada_py.telemetry.propagation import trace_headers
 
 R = TypeVar("R", bound=BaseModel)
 MAX_REPLY_BYTES = 4 << 20
@@ -45,6 +45,7 @@ class ExtenderClient:
         self._context = _context(extender.name, self._tls) if extender.url_prefix.startswith("https") else None
         self._session: aiohttp.ClientSession | None = None
         self._turns = asyncio.Semaphore(_CALLS_AT_ONCE)
+        expect_calls(extender.name)
 
     async def close(self) -> None:
         if self._session is not None:
@@ -80,9 +81,7 @@ class ExtenderClient:
 
     async def _post(self, path: str, body: Json) -> bytes:
         self._session = self._session or aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(), auto_decompress=False)
-        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
-        if traceparent := current_traceparent():
-            headers["traceparent"] = traceparent
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity", **trace_headers()}
         async with self._session.post(
             f"{self._extender.url_prefix.rstrip('/')}/{path}",
             data=orjson.dumps(body),

@@ -15,6 +15,7 @@ from tests.builders import DUPLICATED, policy
 from tests.integration.accounts import account_kubeconfig, granted
 from tests.integration.admission.stage import CONFIGURATION, OURS, TAKEN, installed_webhook
 from tests.integration.harness import eventually, ref
+from tests.integration.placement.stage import metric
 
 SCHEDULER = "--controllers=scheduler"
 NO_WEBHOOK_RIGHTS = [
@@ -54,7 +55,7 @@ def test_leader_and_standby_both_serve_and_policies_pass_when_neither_does(webho
     webhook.wait_until_called()
 
     webhook.route_to(second_port)
-    eventually(lambda: webhook.would_store() and "karmada_admission_decisions_total" in standby.metrics())
+    eventually(lambda: webhook.would_store() and metric(standby, "karmada_admission_decisions_total"))
     manifest = policy(TAKEN, DUPLICATED, "before")
     plane.kubectl("apply", "-f-", stdin=json.dumps(manifest))
     assert "Leading" not in standby.log()
@@ -111,7 +112,7 @@ def test_it_follows_its_configuration_and_survives_faults(webhook, plane, narrow
     eventually(webhook.would_store, "default-scheduler")
     with pytest.raises(SandboxError, match=r'left schedulerName as it is: .*cannot get resource "namespaces"'):
         plane.kubectl("create", "--warnings-as-errors", "-f-", stdin=json.dumps(policy(TAKEN, DUPLICATED)))
-    assert 'karmada_admission_decisions_total{decision="Error",operation="CREATE"}' in operator.metrics()
+    assert metric(operator, "karmada_admission_decisions_total", decision="Error", operation="CREATE") > 0
 
 
 def test_it_warns_when_it_has_no_name_to_hand_out(webhook, start_operator):

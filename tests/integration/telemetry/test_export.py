@@ -15,7 +15,7 @@ PROGRAM = """
 import logging, sys
 from opentelemetry import metrics, trace
 from karmada_py.telemetry.logs import configure_logging
-from karmada_py.telemetry.propagation import context_from, current_traceparent
+from karmada_py.telemetry.propagation import context_from, current_traceparent, trace_headers
 from karmada_py.telemetry.providers import Telemetry
 
 tracer, meter = trace.get_tracer("test"), metrics.get_meter("test")
@@ -28,9 +28,12 @@ with Telemetry(prometheus=True) as telemetry:
         attempts.add(1, {"result": "scheduled"})
         duration.record(0.25, {"step": "Filter"})
         annotation = current_traceparent()
+        print("# headers", sorted(trace_headers()))
     tracer.start_span("deliver", context_from(annotation)).end()
     for _ in range(int(sys.argv[1])):
-        tracer.start_span("filler").end()
+        with tracer.start_as_current_span("filler"):
+            passed_on = current_traceparent()
+        tracer.start_span("sequel", context_from(passed_on)).end()
     print(telemetry.render_metrics().decode(), f"annotation={annotation!r} grpc={'grpc' in sys.modules}")
 """
 
@@ -53,6 +56,30 @@ def test_traces_and_metrics_reach_a_collector_and_logs_carry_the_trace_id(protoc
     assert [span.name for span in collector.children(schedule)] == ["deliver"]
     assert (line["message"], line["trace_id"]) == ("placed", schedule.trace_id)
     assert collector.metric_names == {"attempts_total", "step_duration_seconds"}
+
+
+def test_a_trace_is_sampled_once_and_enum_values_may_be_in_any_case():
+    env = {
+        "OTEL_TRACES_SAMPLER": "ParentBased_TraceIdRatio",
+        "OTEL_TRACES_SAMPLER_ARG": "0.2",
+        "OTEL_EXPORTER_OTLP_PROTOCOL": "HTTP/Protobuf",
+        "OTEL_PROPAGATORS": "TraceContext, unheard-of",
+    }
+    with Collector() as collector:
+        output, lines = run(collector.env | env, fillers=300)
+
+    assert 0 < len(collector.named("filler")) < 300
+    assert {span.parent_id for span in collector.named("sequel")} == {s.span_id for s in collector.named("filler")}
+    assert "# headers ['traceparent']" in output
+    assert "unheard-of" in lines[0]["message"]
+
+
+def test_without_propagators_no_header_is_sent_and_our_own_trace_stays_whole():
+    with Collector() as collector:
+        output, _ = run(collector.env | {"OTEL_PROPAGATORS": "None"})
+
+    assert "# headers []" in output
+    assert [span.name for span in collector.children(*collector.named("schedule"))] == ["deliver"]
 
 
 def test_an_endpoint_alone_exports_traces_but_not_metrics():

@@ -60,7 +60,13 @@ def quota(name, **spec):
 
 
 @pytest.fixture(scope="module")
-def operator(plane, start_module_operator):
+def first_scrape():
+    """The samples that the operator served before anything had happened."""
+    return []
+
+
+@pytest.fixture(scope="module")
+def operator(plane, start_module_operator, first_scrape):
     """One that has had a use for every feature."""
     nobody = Port()
     with installed_webhook(plane) as webhook:
@@ -75,6 +81,7 @@ def operator(plane, start_module_operator):
         plane.create_all([cluster("a"), cluster("b"), cluster("keyless", syncMode="Push"), team])
         operator = start_module_operator("--log-level=error", config=config)
         webhook.wait_until_called()
+        first_scrape += (sample for family in families(operator) for sample in family.samples)
         placement = EVEN | only("a", "b")
         plane.create(policy(TAKEN, placement, failover={"cluster": {"purgeMode": "Directly"}}))
         plane.create(deployment(TAKEN, replicas=4))
@@ -118,8 +125,18 @@ def test_a_query_uses_only_metrics_and_labels_that_are_served(labels_served, tit
     for metric, matchers in selectors:
         assert {*re.findall(r"(\w+)[=!]~?\"", matchers), *grouped, *shown} <= labels_served[metric]
     assert not grouped or shown <= grouped
-    rest = re.sub(r"by \(.*?\)|\[.*?\]", "", SELECTOR.sub("", query))
+    rest = re.sub(r"by \(.*?\)|\[.*?\]|\b(or|unless|offset)\b", "", SELECTOR.sub("", query))
     assert not re.findall(r"\b[a-z_]+\b(?!\s*\()", rest), "a metric without a selector would escape this test"
+
+
+@pytest.mark.usefixtures("operator")
+def test_every_counter_that_an_alert_uses_is_there_before_its_first_event(first_scrape):
+    selectors = {each for rule in ALERTS for each in SELECTOR.findall(rule["expr"])}
+    counters = [(name, matchers) for name, matchers in selectors if DOCUMENTED[name][0] != "gauge"]
+    assert counters
+    for name, matchers in counters:
+        labels = {key: text for key, text in re.findall(r'(\w+)="(.*?)"', matchers) if key not in FROM_PROMETHEUS}
+        assert 0 in [s.value for s in first_scrape if s.name == name and labels.items() <= s.labels.items()], name
 
 
 def test_the_dashboards_variables_come_from_a_served_metric(labels_served):
@@ -133,6 +150,7 @@ def test_the_on_call_gauges_tell_the_truth(operator):
     eventually(lambda: [value(operator, "karmada_member_ready", member=name) for name in ("b", "keyless")], [1, 0])
     assert value(operator, "karmada_binding_conditions", condition="Scheduled") == 1
     assert value(operator, "karmada_operator_log_problems_total", level="warning") > 0
+    assert value(operator, "karmada_scheduler_extender_errors_total", extender="gone") > 0
     assert operator.log() == ""
 
 

@@ -7,6 +7,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from karmada_py.telemetry import spans
+from karmada_py.telemetry.extenders import extender_call
 from karmada_py.telemetry.spans import child_span, root_span
 
 
@@ -39,6 +40,16 @@ def test_a_root_span_leaves_the_trace_it_was_started_in(ended):
 
     assert ended()["second"].parent is None
     assert ended()["second"].context.trace_id != ended()["first"].context.trace_id
+
+
+def test_a_call_to_an_extender_is_a_client_span(ended):
+    with root_span("reconcile", {}), extender_call("gpu", "filter"):
+        pass
+
+    assert {name: span.kind.name for name, span in ended().items()} == {
+        "reconcile": "INTERNAL",
+        "extender filter": "CLIENT",
+    }
 
 
 def test_a_child_span_starts_no_trace(ended):
