@@ -16,6 +16,7 @@ from karmada_py.api.membership import READY
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.cli.errors import BadInput
 from karmada_py.cli.reports.terminal import warn
+from karmada_py.engine.binding_health import FAULTS, HEALTHY, HealthReason
 from karmada_py.engine.decision import SCHEDULED
 from karmada_py.engine.failover.assessment import NEEDS_ATTENTION
 from karmada_py.engine.failover.outages import is_readiness_taint
@@ -129,14 +130,23 @@ def _verdict(binding: Binding, copies: Sequence[Copy]) -> tuple[str, str]:
     for item in status.aggregated_status:
         if item.cluster_name in reachable and item.applied_message and not item.applied:
             return "NotApplied", f"{item.cluster_name}: {item.applied_message}"
+    healthy = meta.find_condition(status.conditions, HEALTHY)
+    if healthy and healthy.reason in (*FAULTS, HealthReason.SUSPENDED):
+        return healthy.reason, healthy.message
+    if healthy:
+        is_ready = healthy.status == "True" and healthy.observed_generation == binding.metadata.generation
+    else:  # Karmada's bindings have no such condition
+        unhealthy = {item.cluster_name for item in status.aggregated_status if item.health == "Unhealthy"}
+        is_ready = all((copy.ready or 0) >= copy.wanted and copy.cluster not in unhealthy for copy in staying)
     words = {
         "Finished": mobility_of(binding) is Mobility.FINISHED,
         "Pending": not scheduled and not staying,
         "Degraded": any(copy.ready is None for copy in staying),
         "Moving": any(copy.leaving and copy.ready is not None for copy in copies),
-        "NotReady": any((copy.ready or 0) < copy.wanted for copy in staying),
+        "NotReady": not is_ready,
     }
-    return next((word for word, holds in words.items() if holds), "Ready"), ""
+    message = healthy.message if healthy and healthy.reason == HealthReason.NOT_READY else ""
+    return next((word for word, holds in words.items() if holds), "Ready"), message
 
 
 async def read_clusters(host: Client) -> list[ClusterRow]:

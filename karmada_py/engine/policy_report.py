@@ -14,7 +14,7 @@ from karmada_py.workloads.template import TemplateKey
 READY = "Ready"
 TEMPLATES_ONLY = "scheduling.karmada-py.io/templates-only"
 """As "true" on a namespace, it has the chart's admission policy keep the host from running the templates there."""
-_NOT_READY_BECAUSE = ("InvalidSpec", "MissingPermission", "UnknownKind", "NothingMatches")
+_NOT_READY_BECAUSE = ("InvalidSpec", "MissingPermission", "UnknownKind", "NothingMatches", "NotApplied", "Unhealthy")
 _EXAMPLES = 3
 
 
@@ -33,6 +33,12 @@ class Findings:
     run_by_host: list[TemplateKey] = field(default_factory=list)
     kinds_without_rule: list[str] = field(default_factory=list)
     missing_clusters: list[str] = field(default_factory=list)
+    not_applied: dict[TemplateKey, str] = field(default_factory=dict)
+    """Held templates that a member refuses, or for which no Work can be made."""
+    unhealthy: dict[TemplateKey, str] = field(default_factory=dict)
+    """Held templates that have failed or stalled on a member."""
+    excluded: dict[TemplateKey, str] = field(default_factory=dict)
+    """Objects that the selectors match, and that are never propagated."""
 
 
 def policy_status(policy: Policy, findings: Findings, now: datetime) -> PolicyStatus:
@@ -81,7 +87,8 @@ def _verdict(findings: Findings, problems: Mapping[str, str]) -> tuple[str, str]
     if findings.waiting:
         return "Waiting", _examples(findings.waiting)
     if not findings.scheduled:
-        return "HeldByAnotherPolicy", problems["HeldByAnotherPolicy"]
+        name = "HeldByAnotherPolicy" if findings.held_by_others else "Excluded"
+        return name, problems[name]
     return "Scheduled", "Every template that the policy holds is placed."
 
 
@@ -90,8 +97,11 @@ def _problems(policy: Policy, findings: Findings) -> Iterator[tuple[str, str]]:
     yield "MissingPermission", _some(sorted(findings.denials))
     yield "MissingDependencyPermission", _some(findings.dependency_denials)
     yield "UnknownKind", _some(findings.unusable_kinds)
-    if not (findings.scheduled or findings.waiting or findings.held_by_others or findings.denials):
+    if not (findings.scheduled or findings.waiting or findings.held_by_others or findings.excluded or findings.denials):
         yield "NothingMatches", "No template matches the resourceSelectors."
+    yield "NotApplied", _examples(findings.not_applied)
+    yield "Unhealthy", _examples(findings.unhealthy)
+    yield "Excluded", _examples(findings.excluded)
     yield "UnknownCluster", _some([f"there is no Cluster {name}" for name in findings.missing_clusters])
     yield "HeldByAnotherPolicy", _examples(findings.held_by_others)
     if findings.run_by_host:

@@ -2,8 +2,9 @@
 
 from karmada_py.api import keys
 from karmada_py.api.base import Json
+from karmada_py.workloads.diagnosis import DIAGNOSIS
 from karmada_py.workloads.fields import dig, group_kind, objects_at
-from karmada_py.workloads.health import health
+from karmada_py.workloads.health import diagnose, health
 from karmada_py.workloads.kinds import Kinds
 from karmada_py.workloads.marks import TEMPLATE_REVISION
 
@@ -33,7 +34,15 @@ _CONDITION_FIELDS = ("type", "status", "reason", "lastTransitionTime")
 
 
 def collect_status(live: Json, kinds: Kinds) -> Json | None:
-    """For a Work's status and the binding's `aggregatedStatus`. Most kinds give their whole status."""
+    """For a Work's status and the binding's `aggregatedStatus`. An unhealthy object's has a diagnosis as well."""
+    collected = _collect(live, kinds)
+    if diagnosis := diagnose(live, kinds):
+        return (collected or {}) | {DIAGNOSIS: diagnosis.to_json()}
+    return collected
+
+
+def _collect(live: Json, kinds: Kinds) -> Json | None:
+    """Most kinds give their whole status."""
     kind, status = group_kind(live), live.get("status")
     status = status if isinstance(status, dict) else {}
     names = POD_COUNTS.get(kind) or _KEPT.get(kind)
@@ -51,11 +60,9 @@ def _progress(live: Json, kinds: Kinds) -> Json:
     """Which form of the template the copy has, and whether it has finished rolling that out."""
     annotations = dig(live, "metadata", "annotations") or {}
     generation = annotations.get(keys.TEMPLATE_GENERATION, "")
-    pods, updated = (dig(live, "status", name) or 0 for name in ("replicas", "updatedReplicas"))
-    has_old_pods = live["kind"] == "Deployment" and pods > updated
     return {
         "generation": dig(live, "metadata", "generation") or 0,
         "resourceTemplateGeneration": int(generation) if generation.isdecimal() else 0,
         "resourceTemplateRevision": annotations.get(TEMPLATE_REVISION, ""),
-        "rolledOut": health(live, kinds) == "Healthy" and not has_old_pods,
+        "rolledOut": health(live, kinds) == "Healthy",
     }

@@ -16,6 +16,14 @@ data:
     if not applied or applied.observedGeneration ~= obj.metadata.generation then
       return {status = "Progressing", message = "Waiting for the operator"}
     end
+    local healthy = said.Healthy
+    if healthy then
+      local verdicts = {
+        Healthy = "Healthy", Suspended = "Suspended", NotApplied = "Degraded", Failed = "Degraded", Stalled = "Degraded"
+      }
+      return {status = verdicts[healthy.reason] or "Progressing", message = healthy.message}
+    end
+    -- The rest is for an operator that does not write the Healthy condition.
     local spec = obj.spec or {}
     if scheduled and not spec.clusters and not spec.requiredBy then
       return {status = "Healthy", message = "It has no replicas to place"}

@@ -14,7 +14,7 @@ from karmada_py.cli.reports.terminal import Report, safe
 from karmada_py.engine.resources import CPU, MEMORY, spell
 from karmada_py.engine.simulation.usage import Use
 
-_STYLES = {"Ready": "green", "Finished": "green", "Moving": "yellow", "Pending": "yellow"}
+_STYLES = {"Ready": "green", "Finished": "green", "Moving": "yellow", "Pending": "yellow", "Suspended": "yellow"}
 
 
 def print_clusters(report: Report, clusters: Sequence[ClusterRow]) -> None:

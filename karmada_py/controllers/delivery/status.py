@@ -12,14 +12,19 @@ from karmada_py.controllers.delivery.tracked_work import REPLICAS, TrackedWork
 from karmada_py.controllers.delivery.works import Works
 from karmada_py.controllers.host import Host
 from karmada_py.controllers.templates import Templates
+from karmada_py.engine.binding_health import FAULTS, HEALTHY, HealthReason, StallTimers, judge_health
 from karmada_py.engine.detection.binding import recorded_revision
 from karmada_py.engine.request import targets_of
 from karmada_py.kube.errors import NotFound
+from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.workloads.aggregation import aggregate_status
+from karmada_py.workloads.diagnosis import DIAGNOSIS
 from karmada_py.workloads.fields import dig
+from karmada_py.workloads.health import diagnose, is_finished
+from karmada_py.workloads.kinds import Kinds
 from karmada_py.workloads.marks import TEMPLATE_REVISION
 from karmada_py.workloads.template import Template, TemplateKey
 
@@ -35,7 +40,10 @@ class StatusController:
         self._bindings, self._works = host.shared(Bindings), host.shared(Works)
         self._destinations = host.shared(Destinations)
         self._queue = WorkQueue[TemplateKey]("status")
-        self._bindings.subscribe(lambda _, __, new: self._note(template_of(new) if new else None))
+        self._stalls = StallTimers()
+        self._faulty: set[Key] = set()
+        """The bindings that have been warned about, and have not been healthy since."""
+        self._bindings.subscribe(self._on_binding)
         self._works.subscribe(self._on_work)
         self._templates.subscribe(lambda key, *_: self._note(key if self._bindings.of_template(key) else None))
         self._destinations.subscribe(self._on_destination)
@@ -49,10 +57,13 @@ class StatusController:
             return
         template = self._templates.get(key, binding.spec.resource.api_version)
         works = works_of(template.uid if template else "", binding, self._works.of_template(key))
-        if find_condition(binding.status.conditions, FULLY_APPLIED) is None and self._has_no_news(key, works):
+        said = {condition.type for condition in binding.status.conditions}
+        if said.isdisjoint((FULLY_APPLIED, WORKS_SYNCED)) and self._has_no_news(key, works):
             return
         with suppress(NotFound):
-            await self._bindings.write_status(binding, binding.replace(status=self._summary(binding, works)))
+            summed = self._with_health(binding.replace(status=self._summary(binding, works)), works)
+            await self._bindings.write_status(binding, summed)
+            self._announce(binding, summed)
             if template and _is_bound(template.uid, binding):
                 await self._write_sum(template, binding, works)
 
@@ -72,7 +83,10 @@ class StatusController:
 
     def _summary(self, binding: Binding, works: Mapping[str, TrackedWork]) -> ResourceBindingStatus:
         shares = targets_of(binding)
-        items = tuple(self._item(tracked, shares.get(cluster, 0)) for cluster, tracked in sorted(works.items()))
+        items = tuple(
+            status_item(tracked, shares.get(cluster, 0), self._destinations.is_ready(cluster), self._templates.kinds)
+            for cluster, tracked in sorted(works.items())
+        )
         expected = _expected(binding)
         lacking = [name for name in expected if name not in works or not _has_all(works[name], binding, shares)]
         unsynced = find_condition(binding.status.conditions, WORKS_SYNCED)
@@ -90,16 +104,39 @@ class StatusController:
         conditions = set_condition(binding.status.conditions, condition)
         return binding.status.replace(aggregated_status=items, conditions=conditions)
 
-    def _item(self, tracked: TrackedWork, share: int) -> AggregatedStatusItem:
-        applied = tracked.applied
-        is_known = self._destinations.is_ready(tracked.cluster) and _has_share(tracked, share)
-        return AggregatedStatusItem(
-            cluster_name=tracked.cluster,
-            status=tracked.reported,
-            applied=applied is not None and applied.status == "True",
-            applied_message=applied.message if applied and applied.status != "True" else "",
-            health=tracked.health if is_known else "Unknown",
+    def _with_health(self, binding: Binding, works: Mapping[str, TrackedWork]) -> Binding:
+        key, shares, conditions = template_of(binding), targets_of(binding), binding.status.conditions
+        current = {name: name in works and _has_all(works[name], binding, shares) for name in _expected(binding)}
+        down = {name for name in current if not self._destinations.is_ready(name)}
+        unsynced, now = find_condition(conditions, WORKS_SYNCED), self._host.now()
+        verdict = judge_health(binding, current, down, unsynced.message if unsynced else "")
+        verdict, due = self._stalls.follow(key, verdict, find_condition(conditions, HEALTHY), now)
+        if due is not None:
+            self._queue.add_after(key, (due - now).total_seconds())
+        condition = Condition(
+            type=HEALTHY,
+            status=verdict.status,
+            reason=verdict.reason.value,
+            message=verdict.message,
+            last_transition_time=now,
+            observed_generation=binding.metadata.generation,
         )
+        return binding.replace(status=binding.status.replace(conditions=set_condition(conditions, condition)))
+
+    def _announce(self, old: Binding, new: Binding) -> None:
+        """An ordinary rollout passes through NotReady, and is not worth an Event."""
+        before, after = (find_condition(each.status.conditions, HEALTHY) for each in (old, new))
+        if after is None or (before and (before.reason, before.message) == (after.reason, after.message)):
+            return
+        if after.reason in FAULTS:
+            self._faulty.add(Key.of(new))
+            reason = after.reason if after.reason == HealthReason.NOT_APPLIED else "Unhealthy"
+            self._host.events.warning(Subject.of(new), reason, after.message, topic=HEALTHY)
+        elif before and before.reason in FAULTS:
+            self._faulty.add(Key.of(new))
+        if after.status == "True" and Key.of(new) in self._faulty:
+            self._faulty.remove(Key.of(new))
+            self._host.events.normal(Subject.of(new), "Recovered", after.message, topic=HEALTHY)
 
     async def _write_sum(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> None:
         if template.host_writes_status or template.terminating:
@@ -119,6 +156,13 @@ class StatusController:
         if key is not None:
             self._queue.add_after(key, self._host.config.delivery.status_interval_seconds)
 
+    def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
+        if new is not None:
+            self._note(template_of(new))
+        elif old is not None:
+            self._stalls.forget(template_of(old))
+            self._faulty.discard(Key.of(old))
+
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         for tracked in filter(None, (old, new)):
             self._note(tracked.template)
@@ -126,6 +170,23 @@ class StatusController:
     def _on_destination(self, cluster: str) -> None:
         for tracked in self._works.on_cluster(cluster):
             self._note(tracked.template)
+
+
+def status_item(tracked: TrackedWork, share: int, is_cluster_ready: bool, kinds: Kinds) -> AggregatedStatusItem:
+    applied, status = tracked.applied, tracked.reported
+    health = tracked.health if is_cluster_ready and _has_share(tracked, share) else "Unknown"
+    if status and tracked.health != "Unknown" and is_finished(ended := tracked.manifest | {"status": status}, kinds):
+        # An outcome holds even when the member is down. The object may be gone, so its last report is judged here.
+        health = tracked.health
+        if health == "Healthy" and ended["kind"] == "Job" and (diagnosis := diagnose(ended, kinds)):
+            health, status = "Unhealthy", status | {DIAGNOSIS: diagnosis.to_json()}
+    return AggregatedStatusItem(
+        cluster_name=tracked.cluster,
+        status=status,
+        applied=applied is not None and applied.status == "True",
+        applied_message=applied.message if applied and applied.status != "True" else "",
+        health=health,
+    )
 
 
 def works_of(template_uid: str, binding: Binding, works: Mapping[str, TrackedWork]) -> dict[str, TrackedWork]:

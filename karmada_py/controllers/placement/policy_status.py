@@ -17,8 +17,9 @@ from karmada_py.controllers.placement.host_runs import HostRuns
 from karmada_py.controllers.placement.queue import PlacementQueue
 from karmada_py.controllers.policy_watch import PolicyWatch
 from karmada_py.controllers.templates import Api, Templates
+from karmada_py.engine.binding_health import FAULTS, HEALTHY, HealthReason
 from karmada_py.engine.decision import SCHEDULED
-from karmada_py.engine.detection import Detection, Loser, PolicyKey
+from karmada_py.engine.detection import Detection, Loser, PolicyIndex, PolicyKey
 from karmada_py.engine.policy_report import READY, Findings, named_clusters, policy_status
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.events import Subject
@@ -26,6 +27,7 @@ from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.workloads.fields import group_of
+from karmada_py.workloads.selection import closeness
 from karmada_py.workloads.template import TemplateKey
 
 _GATHER_SECONDS = 0.5
@@ -34,14 +36,15 @@ _DEPENDENCY_APIS = tuple(("v1", kind) for kind in ("ConfigMap", "PersistentVolum
 
 
 class _Outcome(NamedTuple):
-    holder: PolicyKey
+    holder: PolicyKey | None
+    """None for an object that is never propagated. Every policy that selects it is then a loser."""
     held_back: str
     """Why the binding does not follow the holder's present spec, if it does not."""
     losers: tuple[Loser, ...]
 
     @property
     def policies(self) -> list[PolicyKey]:
-        return [self.holder, *(loser.policy for loser in self.losers)]
+        return [*filter(None, [self.holder]), *(loser.policy for loser in self.losers)]
 
 
 class PolicyStatuses:
@@ -52,9 +55,10 @@ class PolicyStatuses:
         self._outcomes: dict[TemplateKey, _Outcome] = {}
         self._selected: defaultdict[PolicyKey, set[TemplateKey]] = defaultdict(set)
         self._denials: dict[TemplateKey, str] = {}
+        self._index = PolicyIndex()
         self._queue = WorkQueue[Key]("policy status")
         self._deadline = 0.0
-        self._policies.subscribe(lambda key, _, new: self._touch(key))
+        self._policies.subscribe(self._on_policy)
         self._bindings.subscribe(self._on_binding)
         self._clusters.subscribe(self._on_cluster)
         self._templates.subscribe_kinds(self._on_kind)
@@ -65,9 +69,18 @@ class PolicyStatuses:
         return self._selected.get(policy, frozenset())
 
     def note(self, template: TemplateKey, detection: Detection) -> None:
-        winner = detection.match.winner
-        outcome = _Outcome(PolicyKey.of(winner), detection.why_not, detection.match.losers) if winner else None
-        self._set(template, outcome)
+        if winner := detection.match.winner:
+            self._set(template, _Outcome(PolicyKey.of(winner), detection.why_not, detection.match.losers))
+            return
+        # With no winner, a policy that selects it all the same has been overruled by an exclusion.
+        selecting = {
+            entry.key
+            for version in self._templates.versions(template)
+            for entry in self._index.candidates(version)
+            if not version.terminating and closeness(entry.selectors, version)
+        }
+        losers = tuple(Loser(policy, detection.why_not) for policy in sorted(selecting))
+        self._set(template, _Outcome(None, "", losers) if losers else None)
 
     def forget(self, template: TemplateKey) -> None:
         self._set(template, None)
@@ -109,12 +122,19 @@ class PolicyStatuses:
         self._queue.add_after(policy, _GATHER_SECONDS)
 
     def _touch_holder(self, template: TemplateKey) -> None:
-        if outcome := self._outcomes.get(template):
+        if (outcome := self._outcomes.get(template)) and outcome.holder:
             self._touch(Key(outcome.holder.namespace, outcome.holder.name))
+
+    def _on_policy(self, key: Key, old: Policy | None, new: Policy | None) -> None:
+        if new is None and old is not None:
+            self._index.remove(PolicyKey.of(old))
+        elif new is not None and (old is None or _selection(old) != _selection(new)):
+            self._index.add(new)
+        self._touch(key)
 
     def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
         binding = new or old
-        if binding and _waits_for(old) != _waits_for(new):
+        if binding and (_waits_for(old), _fault(old)) != (_waits_for(new), _fault(new)):
             self._touch_holder(template_of(binding))
 
     def _on_namespace(self, namespace: str) -> None:
@@ -176,9 +196,14 @@ class PolicyStatuses:
         for template in self.templates_of(key):
             outcome = self._outcomes[template]
             if outcome.holder != key:
-                findings.held_by_others[template] = next(each.reason for each in outcome.losers if each.policy == key)
+                lost = findings.held_by_others if outcome.holder else findings.excluded
+                lost[template] = next(each.reason for each in outcome.losers if each.policy == key)
                 continue
-            if why := outcome.held_back or _waits_for(next(iter(self._bindings.of_template(template)), None)):
+            binding = next(iter(self._bindings.of_template(template)), None)
+            if fault := _fault(binding):
+                reason, message = fault
+                (findings.not_applied if reason == HealthReason.NOT_APPLIED else findings.unhealthy)[template] = message
+            if why := outcome.held_back or _waits_for(binding):
                 findings.waiting[template] = why
             else:
                 findings.scheduled += 1
@@ -210,6 +235,16 @@ class PolicyStatuses:
 
 def _apis(policy: Policy) -> set[Api]:
     return {(selector.api_version, selector.kind) for selector in policy.spec.resource_selectors}
+
+
+def _selection(policy: Policy) -> object:
+    return policy.spec.resource_selectors, policy.metadata.deletion_timestamp
+
+
+def _fault(binding: Binding | None) -> tuple[str, str] | None:
+    """The reason and message of its `Healthy` condition, if that needs the user."""
+    said = find_condition(binding.status.conditions, HEALTHY) if binding else None
+    return (said.reason, said.message) if said and said.reason in FAULTS else None
 
 
 def _waits_for(binding: Binding | None) -> str:

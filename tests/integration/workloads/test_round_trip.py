@@ -6,6 +6,7 @@ from karmada_py.api import keys
 from karmada_py.sandbox.client import ref
 from karmada_py.sandbox.errors import SandboxError
 from karmada_py.workloads.aggregation import aggregate_status
+from karmada_py.workloads.health import health
 from karmada_py.workloads.manifest import member_manifest
 from karmada_py.workloads.member_status import collect_status
 from karmada_py.workloads.retention import manifest_to_apply
@@ -39,7 +40,7 @@ class Propagated:
 
     def rolled_out(self):
         where = f"{self.host['kind']}/web", "-n", self.host["metadata"]["namespace"]
-        return "Waiting" not in self.plane.kubectl("rollout", "status", "--watch=false", *where)
+        return "waiting" not in self.plane.kubectl("rollout", "status", "--watch=false", *where).lower()
 
 
 @pytest.fixture
@@ -165,3 +166,47 @@ def test_a_job_ends_when_its_last_part_does(propagate, first, meanwhile, outcome
     assert conditions(first, RUNNING) == meanwhile
     assert conditions(first, COMPLETE) == conditions(RUNNING, RUNNING) == outcome
     assert job.template().finished
+
+
+def rolling(total, updated, ready, **more):
+    return {"replicas": total, "updatedReplicas": updated, "readyReplicas": ready, "availableReplicas": ready, **more}
+
+
+def daemons(updated, available):
+    return {"desiredNumberScheduled": 2, "updatedNumberScheduled": updated, "numberAvailable": available}
+
+
+TIMED_OUT = [holds("Progressing", "False", reason="ProgressDeadlineExceeded")]
+TWO = {"replicas": 2}
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "statuses"),
+    [
+        ("Deployment", TWO, [rolling(3, 2, 2), rolling(2, 1, 2), rolling(3, 3, 2), rolling(3, 3, 3)]),
+        ("Deployment", TWO, [rolling(2, 2, 2, conditions=TIMED_OUT), rolling(2, 2, 2)]),
+        ("StatefulSet", TWO, [rolling(2, 1, 2), rolling(2, 2, 1), rolling(2, 2, 2, availableReplicas=0)]),
+        (
+            "StatefulSet",
+            TWO | {"updateStrategy": {"rollingUpdate": {"partition": 1}}},
+            [rolling(2, 0, 2), rolling(2, 1, 2)],
+        ),
+        (
+            "StatefulSet",
+            TWO | {"updateStrategy": {"type": "RollingUpdate"}},
+            [rolling(2, 2, 2, currentRevision="1", updateRevision=each) for each in "12"],
+        ),
+        ("DaemonSet", {}, [daemons(1, 2), daemons(2, 1), daemons(2, 2), daemons(2, 2) | {"observedGeneration": 0}]),
+    ],
+)
+def test_healthy_is_what_kubectl_calls_done(propagate, plane, kind, spec, statuses):
+    app, ours, kubectls = propagate(workload(kind, **spec)), [], []
+    for status in statuses:
+        body = plane.get(app.host) | {"status": {"observedGeneration": 1, **status}}
+        ours.append(health(plane.call("PUT", f"{plane.path(app.host)}/status", body), KINDS) == "Healthy")
+        try:
+            kubectls.append(app.rolled_out())
+        except SandboxError as error:
+            kubectls.append("progress deadline" not in str(error) and error)
+    assert ours == kubectls
+    assert set(ours) == {True, False}

@@ -10,6 +10,9 @@ API_VERSIONS = {
     "Ingress": "networking.k8s.io/v1",
     "PodDisruptionBudget": "policy/v1",
     "ClusterRole": "rbac.authorization.k8s.io/v1",
+    "CustomResourceDefinition": "apiextensions.k8s.io/v1",
+    "APIService": "apiregistration.k8s.io/v1",
+    "HorizontalPodAutoscaler": "autoscaling/v2",
     "Cache": "example.io/v1",
 }
 

@@ -3,9 +3,11 @@
 import pytest
 
 from karmada_py.controllers.delivery.planning import Share
-from karmada_py.controllers.delivery.status import works_of
+from karmada_py.controllers.delivery.status import status_item, works_of
+from karmada_py.controllers.delivery.tracked_work import TrackedWork
+from karmada_py.workloads.diagnosis import Ailment, Diagnosis
 from tests.unit.controllers.delivery.test_planning import binding, delivered
-from tests.unit.workloads.builders import workload
+from tests.unit.workloads.builders import KINDS, holds, workload
 
 
 @pytest.mark.parametrize(
@@ -19,3 +21,12 @@ def test_only_the_works_of_this_very_template_speak_for_it(template_uid, bound_u
     bound = bound.replace(spec=bound.spec.replace(resource=bound.spec.resource.replace(uid=bound_uid)))
 
     assert list(works_of(template_uid, bound, works)) == heard
+
+
+def test_a_failed_job_stays_failed_when_its_member_is_down_and_its_last_report_called_it_healthy():
+    work = delivered(workload("Job"), "a", Share(1)).work.to_json()
+    work["status"]["manifestStatuses"][0]["status"] = {"conditions": [holds("Failed", reason="DeadlineExceeded")]}
+
+    item = status_item(TrackedWork.parse(work), 1, False, KINDS)
+
+    assert Diagnosis.of(item) == Diagnosis(Ailment.FAILED, "DeadlineExceeded", tolerated=True)

@@ -1,0 +1,53 @@
+"""Why an object on a member is not healthy, in the form in which that travels to the host."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from karmada_py.api.base import Json
+from karmada_py.api.binding import AggregatedStatusItem
+from karmada_py.workloads.fields import dig
+
+DIAGNOSIS = "scheduling.karmada-py.io/diagnosis"
+"""Its key in a collected status. No kind has a field of this name."""
+_LONGEST_MESSAGE = 500
+
+
+class Ailment(StrEnum):
+    """The ways of being unhealthy."""
+
+    NOT_READY = "NotReady"
+    """It may only need time."""
+    SUSPENDED = "Suspended"
+    """Somebody has told it to wait."""
+    FAILED = "Failed"
+    """The member says that it has given up, or is being prevented."""
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    """What is wrong with one object on one member."""
+
+    reason: Ailment
+    message: str
+    tolerated: bool = False
+    """Application failover leaves it where it is: it still serves in full, or another cluster would be no cure."""
+
+    def to_json(self) -> Json:
+        flags = {"tolerated": True} if self.tolerated else {}
+        return {"reason": self.reason.value, "message": self.message[:_LONGEST_MESSAGE], **flags}
+
+    @classmethod
+    def of(cls, item: AggregatedStatusItem) -> Self | None:
+        """None unless the item is Unhealthy. Karmada's agent says no more than that."""
+        if item.health != "Unhealthy":
+            return None
+        said = dig(item.status, DIAGNOSIS)
+        reason = next((each for each in Ailment if each == dig(said, "reason")), Ailment.NOT_READY)
+        return cls(reason, str(dig(said, "message") or "it is not healthy"), dig(said, "tolerated") is True)
+
+
+def calls_for_failover(item: AggregatedStatusItem) -> bool:
+    """Whether application failover counts the time that the cluster spends in this state."""
+    diagnosis = Diagnosis.of(item)
+    return diagnosis is not None and not diagnosis.tolerated
