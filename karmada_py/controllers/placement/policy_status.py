@@ -72,14 +72,13 @@ class PolicyStatuses:
         if winner := detection.match.winner:
             self._set(template, _Outcome(PolicyKey.of(winner), detection.why_not, detection.match.losers))
             return
-        # With no winner, a policy that selects it all the same has been overruled by an exclusion.
         selecting = {
             entry.key
-            for version in self._templates.versions(template)
+            for version in (self._templates.versions(template) if detection.excluded else ())
             for entry in self._index.candidates(version)
-            if not version.terminating and closeness(entry.selectors, version)
+            if closeness(entry.selectors, version)
         }
-        losers = tuple(Loser(policy, detection.why_not) for policy in sorted(selecting))
+        losers = tuple(Loser(policy, detection.excluded) for policy in sorted(selecting))
         self._set(template, _Outcome(None, "", losers) if losers else None)
 
     def forget(self, template: TemplateKey) -> None:

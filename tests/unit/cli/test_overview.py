@@ -1,8 +1,12 @@
+import pytest
+
+from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.cluster import Cluster
-from karmada_py.cli.overview import ClusterRow
+from karmada_py.cli.overview import ClusterRow, WorkloadRow
 from karmada_py.cli.reports.overview import print_clusters
 from karmada_py.cli.reports.terminal import Report
-from tests.builders import cluster
+from karmada_py.engine.request import MOBILITY_ANNOTATION, Mobility
+from tests.builders import DYNAMIC, binding, cluster
 
 
 def test_a_member_whose_pods_request_nothing_has_empty_bars(capsys):
@@ -11,3 +15,24 @@ def test_a_member_whose_pods_request_nothing_has_empty_bars(capsys):
     print_clusters(Report(), [ClusterRow.of(Cluster.model_validate(raw))])
 
     assert capsys.readouterr().out.count(".......... 0%") == 2
+
+
+@pytest.mark.parametrize(
+    ("said", "mobility", "word"),
+    [
+        ([], Mobility.FREE, "NotReady"),
+        ([{"status": "True", "reason": "Healthy", "observedGeneration": 9}], Mobility.FREE, "NotReady"),
+        ([{"status": "False", "reason": "Stalled"}], Mobility.FREE, "Stalled"),
+        ([{"status": "False", "reason": "Failed"}], Mobility.FINISHED, "Failed"),
+        ([{"status": "True", "reason": "Healthy"}], Mobility.FINISHED, "Finished"),
+    ],
+)
+def test_ready_pods_alone_do_not_make_a_workload_ready(said, mobility, word):
+    raw = binding(DYNAMIC, 2, running={"a": 2})
+    raw["metadata"]["annotations"] = {MOBILITY_ANNOTATION: mobility.value}
+    report = {"clusterName": "a", "applied": True, "health": "Unhealthy", "status": {"readyReplicas": 2}}
+    raw["status"] = {"conditions": [{"type": "Healthy", **each} for each in said], "aggregatedStatus": [report]}
+
+    row = WorkloadRow.of(ResourceBinding.model_validate(raw), ())
+
+    assert (row.ready, row.status) == (2, word)
