@@ -28,7 +28,18 @@ from tests.builders import (
     spread,
     weighted,
 )
-from tests.unit.engine.scheduling import NOW, changed, edited, fleet_of, place, refusal, rescheduled, scheduled
+from tests.unit.engine.quota.test_enforcement import capped
+from tests.unit.engine.scheduling import (
+    NOW,
+    changed,
+    edited,
+    fleet_of,
+    place,
+    refusal,
+    rescheduled,
+    reserved,
+    scheduled,
+)
 
 COMPLETE = {"conditions": [{"type": "Complete", "status": "True"}]}
 
@@ -119,6 +130,21 @@ def test_it_fails_over_and_is_rebalanced_whole_and_is_never_descheduled(fleet):
     assert place(failed_over(placed, "b"), fleet) == {"c": 6}
     assert place(rescheduled(placed), fleet) == {"c": 6}
     assert suspects(edited(placed, status={"aggregatedStatus": [{"clusterName": "b", "health": "Unhealthy"}]})) == []
+
+
+def test_a_quota_admits_it_whole_and_a_scale_up_that_waits_does_not_split_its_failover():
+    assert refusal(bound(job(), EVEN), capped(5))[0] == "QuotaExceeded"
+    fleet = capped(7, "abc")
+    waiting = reserved(bound(job(9), EVEN, reserved(bound(job(), EVEN), fleet)), fleet)
+    assert targets_of(waiting) == {"a": 6}
+    assert list(fleet.decide(failed_over(waiting, "a")).clusters.values()) == [6]
+
+
+def test_a_new_job_asks_for_the_quota_that_a_finished_one_gave_up():
+    fleet = capped(7)
+    finished = reserved(bound(job(status=COMPLETE), EVEN, reserved(bound(job(), EVEN), fleet)), fleet)
+    reserved(with_metadata(bound(job(), EVEN), name="other"), fleet)
+    assert refusal(bound(job(uid="2"), EVEN, finished), fleet)[0] == "QuotaExceeded"
 
 
 def test_whole_copies_become_one_when_the_policy_begins_to_divide(fleet):
