@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from karmada_py.api.base import Json
 from karmada_py.kube.client import Client
-from karmada_py.kube.errors import KubeError, NotFound
+from karmada_py.kube.errors import KubeError, NotFound, ServerError
 from karmada_py.kube.resource import Resource, api_path
 
 _API_VERSION = re.compile(r"([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9-]*")
@@ -41,7 +42,9 @@ class Discovery:
         core, named = await asyncio.gather(self._client.get_json("/api"), self._client.get_json("/apis"))
         api_versions = list(core.get("versions") or ())
         api_versions += [
-            version["groupVersion"] for group in named.get("groups") or () for version in group["versions"]
+            version.get("groupVersion", "")
+            for group in named.get("groups") or ()
+            for version in group.get("versions") or ()
         ]
         served: list[Served] = []
         failed: dict[str, KubeError] = {}
@@ -58,19 +61,29 @@ class Discovery:
     async def _read(self, api_version: str) -> dict[str, Served]:
         if not _API_VERSION.fullmatch(api_version):  # it comes from a user's policy, and goes into a path
             return {}
+        path = api_path(api_version)
         try:
-            entries = (await self._client.get_json(api_path(api_version))).get("resources") or ()
+            document = await self._client.get_json(path)
         except NotFound:
             self._known.pop(api_version, None)
             return {}
-        names = [entry["name"].partition("/") for entry in entries]
-        self._known[api_version] = kinds = {
-            entry["kind"]: Served(
-                Resource(api_version, entry["kind"], entry["name"], entry["namespaced"]),
-                frozenset(entry.get("verbs") or ()),
-                frozenset(subresource for plural, _, subresource in names if subresource and plural == entry["name"]),
-            )
-            for entry in entries
-            if "/" not in entry["name"]
-        }
+        try:
+            self._known[api_version] = kinds = served_in(api_version, document)
+        except (AttributeError, TypeError) as error:
+            raise ServerError(f"cannot get {path}: the answer is not a list of API resources", 502, {}) from error
         return kinds
+
+
+def served_in(api_version: str, document: Json) -> dict[str, Served]:
+    """By kind. An aggregated server may leave out any field, which client-go then reads as empty or false."""
+    entries = [entry for entry in document.get("resources") or () if entry.get("name")]
+    names = [entry["name"].partition("/") for entry in entries]
+    return {
+        entry["kind"]: Served(
+            Resource(api_version, entry["kind"], entry["name"], bool(entry.get("namespaced"))),
+            frozenset(entry.get("verbs") or ()),
+            frozenset(subresource for plural, _, subresource in names if subresource and plural == entry["name"]),
+        )
+        for entry in entries
+        if entry.get("kind") and "/" not in entry["name"]
+    }
