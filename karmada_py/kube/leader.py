@@ -103,7 +103,7 @@ class LeaderElection:
                     renewed = await self._renew()
             except (KubeError, TimeoutError) as error:
                 problem = str(error) or "the API server did not answer"
-                log.warning("Could not renew the lease: %s", problem)
+                log.warning("Could not renew the lease: %s", error if str(error) else problem)
                 continue
             if not renewed:
                 self._leads_until, self._may_hold = -math.inf, False
@@ -138,7 +138,7 @@ class LeaderElection:
         except (KubeError, TimeoutError) as error:
             if is_first and isinstance(error, Forbidden | Invalid):
                 raise
-            log.warning("Could not contend for the lease: %s", str(error) or "the API server did not answer")
+            log.warning("Could not contend for the lease: %s", error if str(error) else "the API server did not answer")
             return False
         log.info("Leading, with the lease %s as %s", self._settings.key, self.identity)
         return True

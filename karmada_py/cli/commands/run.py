@@ -124,11 +124,15 @@ def _run(given: _Flags) -> None:
     from karmada_py.controllers.operator import Crashed, Operator, Options
     from karmada_py.controllers.probes import Address, CannotListen
     from karmada_py.kube.errors import BadCredentials, KubeError
+    from karmada_py.kube.outage_log import OutageFilter
     from karmada_py.kube.transport import Limits
     from karmada_py.telemetry.logs import configure_logging
     from karmada_py.telemetry.providers import BadTelemetrySetting, Telemetry
 
     configure_logging(given.log_level, as_json=given.log_format == "json")
+    if given.log_level > logging.DEBUG:
+        for handler in logging.getLogger().handlers:
+            handler.addFilter(OutageFilter())
     names = flags.select_controllers(given.controllers, registry.NAMES)
     lease = _lease(given)
     config = load_config(
