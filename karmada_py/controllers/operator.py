@@ -20,6 +20,7 @@ from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import KubeError
 from karmada_py.kube.leader import LeaderElection, LeaseSettings
+from karmada_py.kube.tasks import supervising
 from karmada_py.kube.transport import Limits
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ _STOP_SECONDS = 5.0
 
 
 class Crashed(Exception):
-    """A controller raised. The traceback has been logged."""
+    """A controller or a background task raised. The traceback has been logged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,11 +63,12 @@ class Operator:
             controllers = self._build(self.host)
             for address, routes in self._routes().items():
                 await listeners.enter_async_context(probes.listening(address, routes))
-            self._spawn("start-up", self._start(controllers))
-            try:
-                await self.host.stop_requested.wait()
-            finally:
-                await self._stop()
+            with supervising(self._on_task_end):
+                self._spawn("start-up", self._start(controllers))
+                try:
+                    await self.host.stop_requested.wait()
+                finally:
+                    await self._stop()
         if self._failure:
             raise self._failure
 
@@ -110,6 +112,8 @@ class Operator:
         error = asyncio.CancelledError() if task.cancelled() else task.exception()
         if error is None:
             return
+        while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
+            error = error.exceptions[0]
         if not isinstance(error, KubeError):
             log.error("%s crashed", task.get_name(), exc_info=error)
             error = Crashed(f"{task.get_name()} crashed: {error!r}")

@@ -14,6 +14,7 @@ from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import BadCredentials
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
+from karmada_py.kube.tasks import start_task
 from karmada_py.kube.transport import Limits
 
 log = logging.getLogger(__name__)
@@ -89,7 +90,7 @@ class Members:
         if key is not None:
             selection = Selection(key.namespace, fields=f"metadata.name={key.name}")
             entry.secret = Informer(self._host.client, SECRETS, Credentials.from_secret, selection)
-            entry.reading = self._start_chore(self._read_secret(name, entry.secret))
+            entry.reading = self._start_chore(self._read_secret(name, entry.secret), f"reader of Secret {key}")
 
     async def _read_secret(self, name: str, secret: Informer[Credentials]) -> None:
         secret.subscribe(lambda *_: self._refresh(name))
@@ -129,7 +130,7 @@ class Members:
         if (connection, problem) == (entry.connection, entry.problem):
             return
         if entry.connection:
-            self._start_chore(_close_when_drained(entry.connection.client))
+            self._start_chore(_close_when_drained(entry.connection.client), f"old client of {name}")
         if problem:
             log.warning("Cannot connect to cluster %s: %s", name, problem)
         entry.route, entry.connection, entry.problem = None, connection, problem
@@ -139,8 +140,8 @@ class Members:
             except Exception:
                 log.exception("A subscriber failed on cluster %s", name)
 
-    def _start_chore(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
+    def _start_chore(self, work: Coroutine[Any, Any, None], name: str) -> asyncio.Task[None]:
+        task = start_task(work, name)
         self._chores.add(task)
         task.add_done_callback(self._chores.discard)
         return task

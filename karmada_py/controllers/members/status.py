@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from functools import partial
 
 from karmada_py.api.cluster import Cluster
@@ -14,6 +15,7 @@ from karmada_py.controllers.placement.fleet_state import FleetState
 from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
+from karmada_py.kube.tasks import RestartLimit, start_task
 from karmada_py.kube.workqueue import WorkQueue
 
 log = logging.getLogger(__name__)
@@ -88,19 +90,23 @@ class ClusterStatusController:
                 readiness_changed=partial(self._queue.add, name),
                 survey_changed=partial(self._add_coalesced, name),
             )
-        elif name not in self._reconnected and not self._tasks[name].done():
+        elif name not in self._reconnected and name in self._tasks:
             return monitor
         self._reconnected.discard(name)
         await self._stop_task(name)
-        self._tasks[name] = asyncio.create_task(self._keep_running(name, monitor), name=f"monitor of {name}")
+        self._tasks[name] = start_task(self._keep_running(name, monitor), f"monitor of {name}")
         return monitor
 
     async def _keep_running(self, name: str, monitor: Monitor) -> None:
-        try:
-            await monitor.run()
-        except Exception:
-            log.exception("Monitoring cluster %s failed; starting again", name)
-            self._queue.add_after(name, self._settings.probe_period_seconds)
+        limit = RestartLimit(f"the monitor of cluster {name}")
+        while True:
+            started = time.monotonic()
+            try:
+                await monitor.run()
+            except Exception as error:
+                limit.count(error, time.monotonic() - started)
+                log.exception("Monitoring cluster %s failed; starting again", name)
+            await asyncio.sleep(self._settings.probe_period_seconds)
 
     async def _stop_task(self, name: str) -> None:
         if task := self._tasks.pop(name, None):
