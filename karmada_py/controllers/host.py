@@ -16,6 +16,7 @@ from karmada_py.kube.events import EventRecorder
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Resource
 from karmada_py.kube.store import Cache
+from karmada_py.kube.tasks import RestartLimit
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ class Host:
 
     def watch(self, informer: Informer[T], *, optional: bool = False) -> Informer[T]:
         """Starts and stops a controller's own informer with the process, and waits for it like the shared ones."""
+        informer.restart_limit = RestartLimit(f"the informer of {informer.resource}")
         self._informers.append(informer)
         if optional:
             self._if_served.append(informer)

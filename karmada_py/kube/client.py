@@ -2,6 +2,7 @@
 
 import asyncio
 import builtins
+import logging
 import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
@@ -17,8 +18,11 @@ from karmada_py.kube.connection import Connection
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.transport import Limits, Transport, longest_silence
 
+log = logging.getLogger(__name__)
+
 FIELD_MANAGER = "karmada-py"
 PAGE_SIZE = 500
+LISTING_UNPAGED = "%s; listing again without pages"
 
 _APPLY = "application/apply-patch+yaml"
 # The API server reads the body of an apply as YAML, which refuses these characters or takes them for line breaks.
@@ -79,7 +83,10 @@ class Client:
     async def pages(
         self, resource: Resource, selection: Selection = EVERYTHING, *, size: int = PAGE_SIZE
     ) -> AsyncGenerator[Page, None]:
-        """One consistent listing, in at least one page. The server prepares the next while the caller reads one."""
+        """One consistent listing, in at least one page. The server prepares the next while the caller reads one.
+
+        With a `size` of 0 there is one page. A longer listing raises `Expired` if the server's history runs out.
+        """
         action = f"list {resource}"
 
         def ask(token: str) -> asyncio.Task[bytes]:
@@ -101,7 +108,11 @@ class Client:
                 coming.cancel()  # which also keeps asyncio quiet about a failure that nobody has read
 
     async def list(self, resource: Resource, selection: Selection = EVERYTHING) -> builtins.list[Json]:
-        return [item async for page in self.pages(resource, selection) for item in page.items]
+        try:
+            return [item async for page in self.pages(resource, selection) for item in page.items]
+        except errors.Expired as error:
+            log.warning(LISTING_UNPAGED, error)
+            return [item async for page in self.pages(resource, selection, size=0) for item in page.items]
 
     async def watch(
         self,

@@ -1,24 +1,27 @@
-"""Keeps a store in step with the API server: list, then watch, and list again whenever the watch breaks."""
+"""Keeps a store in step with the API server: list, then watch, and list again if the watch cannot be resumed."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable
 from contextlib import aclosing
-from contextvars import Context
 
 from karmada_py.api.base import Json
 from karmada_py.kube.backoff import Backoff
-from karmada_py.kube.client import EVERYTHING, Client, Selection
-from karmada_py.kube.errors import Expired, Forbidden, KubeError, NotFound
+from karmada_py.kube.client import EVERYTHING, LISTING_UNPAGED, PAGE_SIZE, Client, Selection
+from karmada_py.kube.errors import Expired, Forbidden, KubeError, NotFound, ServerError, TooManyRequests, Unreachable
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.resumption import can_resume
 from karmada_py.kube.store import Store, T, version_number, version_of
+from karmada_py.kube.tasks import RestartLimit, start_task
 
 log = logging.getLogger(__name__)
 
 _BACKOFF = Backoff(first=0.1, longest=10)
 _LONGEST_TURN_SECONDS = 0.01
 _HEALTHY_WATCH_SECONDS = 1.0
+_PASSING_ERRORS = (Unreachable, TooManyRequests, ServerError)
+_MAX_SERVER_ERRORS = 5
 
 
 class Informer(Store[T]):
@@ -34,17 +37,19 @@ class Informer(Store[T]):
         watch_seconds: int | None = None,
     ) -> None:
         super().__init__(resource, parse)
+        self.restart_limit: RestartLimit | None = None
+        """Without one, answers that make no sense are retried for ever: one member must not stop the process."""
         self._client = client
         self._selection = selection
         self._watch_seconds = watch_seconds or client.limits.watch_seconds
         self._failures = 0
+        self._resume_at = ""
         self._refreshed = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         if self._task is None:
-            # In a context of its own, or its log lines would for ever carry the trace of whoever started it.
-            self._task = asyncio.create_task(self._run(), name=f"informer of {self.resource}", context=Context())
+            self._task = start_task(self._run(), f"informer of {self.resource}")
 
     def stop(self) -> None:
         """What is stored stays, and nothing is reported deleted."""
@@ -63,12 +68,12 @@ class Informer(Store[T]):
             await self._refreshed.wait()
 
     async def _run(self) -> None:
+        started = time.monotonic()
         while True:
             try:
                 version = await self._list()
                 self._refreshed.set()
-                while True:
-                    version = await self._watch(version)
+                await self._follow(version)
             except Expired as error:
                 log.debug("%s; listing again", error)
             except KubeError as error:
@@ -76,15 +81,25 @@ class Informer(Store[T]):
                 if isinstance(error, NotFound | Forbidden):
                     self._refreshed.set()
             except Exception as error:
+                if self.restart_limit:
+                    self.restart_limit.count(error, time.monotonic() - started)
+                started = time.monotonic()
                 log.debug("Malformed answer about %s", self.resource, exc_info=True)
                 self.report(KubeError(f"cannot follow {self.resource}: malformed answer: {error!r}"))
             await self._back_off()
 
     async def _list(self) -> str:
+        try:
+            return await self._list_in_pages(PAGE_SIZE)
+        except Expired as error:  # the pages took longer than the server keeps its history, and would do so again
+            log.warning(LISTING_UNPAGED, error)
+            return await self._list_in_pages(0)
+
+    async def _list_in_pages(self, size: int) -> str:
         newest_before = self.newest_version()
         listed: set[Key] = set()
         version = ""
-        async with aclosing(self._client.pages(self.resource, self._selection)) as pages:
+        async with aclosing(self._client.pages(self.resource, self._selection, size=size)) as pages:
             async for page in pages:
                 if not version:
                     version = page.resource_version
@@ -103,16 +118,37 @@ class Informer(Store[T]):
             while items and time.monotonic() < turn_ends:
                 self.put(items.pop(0))
 
-    async def _watch(self, version: str) -> str:
-        """Follows one watch request to its end, and returns the version to resume from."""
+    async def _follow(self, version: str) -> None:
+        """Watches from a listing's version. Ends when only a new listing can bring the store up to date."""
+        self._resume_at, has_failed, server_errors = version, False, 0
+        while True:
+            try:
+                if has_failed and not await can_resume(self._client, self, self._resume_at, self._selection):
+                    return
+                await self._watch()
+                has_failed, server_errors = False, 0
+            except _PASSING_ERRORS as error:
+                # A server may fail for ever on one event, which a listing steps over.
+                has_failed, server_errors = True, server_errors + isinstance(error, ServerError)
+                if server_errors >= _MAX_SERVER_ERRORS:
+                    raise
+                self.report(error)
+                await self._back_off()
+
+    async def _watch(self) -> None:
+        """Follows one watch request to its end."""
         started = time.monotonic()
         events = self._client.watch(
-            self.resource, self._selection, since=version, seconds=self._watch_seconds, opened=lambda: self.report(None)
+            self.resource,
+            self._selection,
+            since=self._resume_at,
+            seconds=self._watch_seconds,
+            opened=lambda: self.report(None),
         )
         try:
             async with aclosing(events):
                 async for change, raw in events:
-                    version = raw["metadata"]["resourceVersion"]
+                    self._resume_at = raw["metadata"]["resourceVersion"]
                     if change == "DELETED":
                         self.remove(Key.of(raw), version_of(raw))
                     elif change != "BOOKMARK":
@@ -122,7 +158,6 @@ class Informer(Store[T]):
                 self._failures = 0
         if not lasted:
             await self._back_off()
-        return version
 
     async def _back_off(self) -> None:
         self._failures += 1

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Container, ItemsView, ValuesView
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from pydantic import ValidationError
 
@@ -25,6 +25,14 @@ class Unreadable:
     resource: Resource
     metadata: Json
     message: str
+
+
+class Change(NamedTuple):
+    """The last thing that is known to have happened to an object."""
+
+    version: int
+    key: Key
+    is_deletion: bool
 
 
 class Cache(Protocol):
@@ -113,6 +121,11 @@ class Store(Generic[T]):
 
     def newest_version(self) -> int:
         return max(self._floor, *self._versions.values(), *self._tombstones.values(), 0)
+
+    def latest_change(self) -> Change | None:
+        known = ((self._versions, False), (self._tombstones, True))
+        changes = (Change(version, key, is_deletion) for each, is_deletion in known for key, version in each.items())
+        return max(changes, default=None)
 
     def begin_listing(self, version: int, newest_before: int) -> None:
         """A listing older than what we knew before asking for it means that the server was restored from a backup."""

@@ -3,6 +3,8 @@
 import base64
 import json
 import secrets
+import shutil
+import signal
 import subprocess
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -40,18 +42,7 @@ class ControlPlane(JsonClient, Service):
         (self.folder / "serving.key").write_bytes(self._certificates.serving_key)
         (self.folder / "service-account.key").write_bytes(self._certificates.service_account_key)
         (self.folder / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")
-        clients, peers = f"http://{self._etcd_port.address}", f"http://{self._peer_port.address}"
-        self._etcd = self.spawn(
-            "etcd",
-            f"--data-dir={self.folder}/etcd",
-            f"--listen-client-urls={clients}",
-            f"--advertise-client-urls={clients}",
-            f"--listen-peer-urls={peers}",
-            f"--initial-advertise-peer-urls={peers}",
-            f"--initial-cluster=default={peers}",
-            "--unsafe-no-fsync",
-        )
-        self._etcd.wait_until(self._etcd_port.is_listening)
+        self._start_etcd()
         self.start_apiserver()
 
     def close(self) -> None:
@@ -87,6 +78,23 @@ class ControlPlane(JsonClient, Service):
         """Kills the API server, as a crash would."""
         self.apiserver.kill()
         self._pool.clear()
+
+    def back_up(self) -> None:
+        """Copies etcd's data for `restore`. etcd is frozen meanwhile, so that the copy is of one moment."""
+        self._etcd.send_signal(signal.SIGSTOP)
+        try:
+            shutil.copytree(self.folder / "etcd", self.folder / "backup")
+        finally:
+            self._etcd.send_signal(signal.SIGCONT)
+
+    def restore(self) -> None:
+        """Takes etcd back to the backup, resource versions included, and starts the API server again."""
+        self.stop_apiserver()
+        self._etcd.kill()
+        shutil.rmtree(self.folder / "etcd")
+        (self.folder / "backup").rename(self.folder / "etcd")
+        self._start_etcd()
+        self.start_apiserver()
 
     def is_ready(self) -> bool:
         try:
@@ -142,6 +150,20 @@ class ControlPlane(JsonClient, Service):
             and (label in line) == bool(resource)
             and any(verb in line for verb in _WRITE_VERBS)
         )
+
+    def _start_etcd(self) -> None:
+        clients, peers = f"http://{self._etcd_port.address}", f"http://{self._peer_port.address}"
+        self._etcd = self.spawn(
+            "etcd",
+            f"--data-dir={self.folder}/etcd",
+            f"--listen-client-urls={clients}",
+            f"--advertise-client-urls={clients}",
+            f"--listen-peer-urls={peers}",
+            f"--initial-advertise-peer-urls={peers}",
+            f"--initial-cluster=default={peers}",
+            "--unsafe-no-fsync",
+        )
+        self._etcd.wait_until(self._etcd_port.is_listening)
 
     def _serves(self, crd: Json) -> bool:
         try:

@@ -79,6 +79,12 @@ class FaultyProxy:
         """The same for every connection, idle ones too, as when a firewall forgets them. New ones work."""
         self._silent = set(self._server.connections)
 
+    def break_watches(self) -> None:
+        """Drops the connections of the open watches."""
+        for connection in self._server.connections:
+            if connection in self._watches and connection.transport is not None:
+                connection.transport.abort()
+
     async def fail_watches(self, code: int) -> None:
         """Ends the open watches with an ERROR event. 410 is how a server says that its history is gone."""
         event = {"type": "ERROR", "object": {"kind": "Status", "code": code, "message": "injected"}}

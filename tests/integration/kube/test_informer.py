@@ -1,9 +1,13 @@
 import pytest
+from aiohttp import web
 
 from karmada_py.kube import errors
 from karmada_py.kube.client import Selection
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.resumption import can_resume
+from karmada_py.kube.store import Store
+from karmada_py.sandbox.proxy import hang_up
 from tests.integration.faults import refusal, until
 from tests.integration.kube.objects import CONFIG_MAPS, config_map
 
@@ -61,6 +65,70 @@ async def test_a_failing_list_deletes_nothing_and_is_reported_until_it_mends(inf
     proxy.intercept = lambda _: None
     await until(lambda: informer.error, None)
     assert changes == []
+
+
+@pytest.mark.parametrize("refuse", [hang_up, lambda _: refusal(503)], ids=["no answer", "503"])
+async def test_a_refused_watch_is_resumed_without_a_listing(informer, changes, proxy, plane, namespace, refuse):
+    def refuse_once(request):
+        if "watch" not in request.query:
+            return None
+        proxy.intercept = lambda _: None
+        plane.create(config_map(namespace, "c", n="3"))
+        return refuse(request)
+
+    proxy.intercept = refuse_once
+    proxy.break_watches()
+    await until(lambda: changes, [("c", None, 3)])
+    assert sum("limit=500" in request for request in proxy.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("known", "resumes"),
+    [
+        ("the same", True),
+        ("a version that has been replaced since", True),
+        ("a later revision", False),
+        ("an object that is not there", False),
+        ("an edit that is not there", False),
+        ("the deletion of an object that is there", False),
+    ],
+)
+async def test_a_watch_is_resumed_only_if_the_server_has_the_history_that_we_saw(
+    client, plane, namespace, known, resumes
+):
+    first = plane.create(config_map(namespace, "a"))
+    later = plane.create(config_map(namespace, "b"))
+    since, store = later["metadata"]["resourceVersion"], Store(CONFIG_MAPS, dict)
+    store.put(first)
+    match known:
+        case "a version that has been replaced since":
+            plane.patch(first, {"data": {"n": "1"}})
+        case "a later revision":
+            since += "0"
+        case "an object that is not there":
+            store.put({"metadata": later["metadata"] | {"name": "odd,name=here"}})
+        case "an edit that is not there":
+            store.put({"metadata": later["metadata"] | {"name": "a"}})
+        case "the deletion of an object that is there":
+            store.remove(Key.of(first), int(since))
+    assert await can_resume(client, store, since, Selection(namespace)) == resumes
+
+
+async def test_a_listing_whose_pages_expire_is_made_without_pages(proxy, proxied, plane, namespace, caplog):
+    plane.create(config_map(namespace, "a"))
+
+    def expire(request):
+        if "continue" in request.query:
+            return refusal(410)
+        return web.json_response({"metadata": {"continue": "more"}}) if "limit" in request.query else None
+
+    proxy.intercept = expire
+    informer = Informer(proxied, CONFIG_MAPS, dict, Selection(namespace))
+    informer.start()
+    await until(informer.synced.is_set)
+    informer.stop()
+    assert list(informer.values()) == await proxied.list(CONFIG_MAPS, Selection(namespace)) != []
+    assert caplog.text.count("listing again without pages") == 2
 
 
 async def test_our_own_writes_show_at_once_and_their_echoes_roll_nothing_back(informer, changes, plane, namespace):
