@@ -7,6 +7,7 @@ down. Both follow from the listings themselves, so we read them as they pass thr
 import asyncio
 import itertools
 import logging
+import time
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
@@ -19,13 +20,22 @@ from karmada_py.api.policy import ClusterPropagationPolicy, Policy, PropagationP
 from karmada_py.controllers.host import Host
 from karmada_py.controllers.kopf_runtime import KopfRuntime
 from karmada_py.kube import errors
+from karmada_py.kube.client import LISTING_UNPAGED, PAGE_SIZE
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.resumption import can_resume
 from karmada_py.kube.store import Store, Unreadable, version_number, version_of
+from karmada_py.kube.transport import longest_silence
 from karmada_py.workloads.ownership import last_written
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
+_SHORTEST_CHECK_SECONDS = 20.0  # longer than any pause before kopf is started again
+_MAX_SILENT_CHECKS = 3
+
+
+class Stalled(Exception):
+    """kopf has stopped asking for a kind, and no failure explains it."""
 
 
 class PolicyWatch:
@@ -36,6 +46,13 @@ class PolicyWatch:
         self._cluster_wide = _KopfStore(host, ClusterPropagationPolicy)
         self._stores = (self._namespaced, self._cluster_wide)
         self.synced = _AllSynced(self._stores)
+        runtime = host.shared(KopfRuntime)
+
+        @kopf.on.event("policy.karmada.io/v1alpha1", "propagationpolicies", registry=runtime.registry)
+        @kopf.on.event("policy.karmada.io/v1alpha1", "clusterpropagationpolicies", registry=runtime.registry)
+        async def on_policy(event: kopf.RawEvent, **_: object) -> None:
+            raw: Json = dict(event["object"])
+            runtime.tell(self._store_of(Key.of(raw)).on_event, event["type"], raw)
 
     @property
     def unreadable(self) -> dict[Key, Unreadable]:
@@ -84,6 +101,8 @@ class _AllSynced:
 
 
 class _KopfStore(Store[Policy]):
+    """The policies of one kind, as kopf lists and watches them."""
+
     def __init__(self, host: Host, model: type[Policy]) -> None:
         super().__init__(Resource.of(model), self._read)
         self.edited: dict[Key, datetime | None] = {}
@@ -91,15 +110,30 @@ class _KopfStore(Store[Policy]):
         self.subscribe(self._forget_deleted)
         self._client = host.client
         self._listing_version = 0
-        self._listing_complete = False
+        self._listing_complete = self._has_just_listed = False
         self._listed: set[Key] = set()
         self._undelivered: dict[Key, int] = {}
+        self._longest_silence = longest_silence(host.client.limits.watch_seconds)
+        self._last_request = time.monotonic()
+        self._silent_checks = 0
+        self._runtime = host.shared(KopfRuntime)
+        self._runtime.middlewares.append(self._on_request)
+        self._runtime.on_undiscovered[self.resource] = self.report
         host.require(self)
         host.on_takeover(self._refresh)
-        runtime = host.shared(KopfRuntime)
-        runtime.middlewares.append(self._on_request)
-        kind = self.resource
-        kopf.on.event(kind.group, kind.version, kind.plural, id=kind.plural, registry=runtime.registry)(self._on_event)
+        host.in_background(self._check_for_stall)
+
+    def report(self, error: errors.KubeError | None) -> None:
+        self._silent_checks = 0
+        super().report(error)
+
+    async def _check_for_stall(self) -> None:
+        """The server ends every watch, so a live kopf keeps asking. Counting checks forgives a frozen process."""
+        period = max(self._longest_silence, _SHORTEST_CHECK_SECONDS)
+        while self._silent_checks < _MAX_SILENT_CHECKS:
+            self._silent_checks += 1
+            await asyncio.sleep(period)
+        raise Stalled(f"kopf has stopped watching {self.resource}")
 
     def _read(self, raw: Json) -> Policy:
         policy = self._model.model_validate(raw)
@@ -112,12 +146,16 @@ class _KopfStore(Store[Policy]):
 
     async def _refresh(self) -> None:
         """A listing of our own, since kopf cannot be asked for one."""
+        size = PAGE_SIZE
         while True:
             try:
-                pages = [page async for page in self._client.pages(self.resource)]
+                pages = [page async for page in self._client.pages(self.resource, size=size)]
                 break
+            except errors.NotFound:  # its CRD is gone, and must not hold up the other kinds
+                return
             except errors.KubeError as error:
-                log.warning("%s; retrying", error)
+                size = 0 if isinstance(error, errors.Expired) else size
+                log.warning("%s; retrying" if size else LISTING_UNPAGED, error)
                 await asyncio.sleep(_RETRY_SECONDS)
         listed = {Key.of(raw): raw for page in pages for raw in page.items}
         for raw in listed.values():
@@ -125,16 +163,15 @@ class _KopfStore(Store[Policy]):
         self.end_listing(version := version_number(pages[0].resource_version), listed)
         self._listing_version = max(self._listing_version, version)
 
-    async def _on_event(self, event: kopf.RawEvent, **_: object) -> None:
-        raw: Json = dict(event["object"])
+    def on_event(self, change: str | None, raw: Json) -> None:
         key, version = Key.of(raw), version_of(raw)
-        if self._undelivered.get(key) == version and event["type"] != "DELETED":
+        if self._undelivered.get(key) == version and change != "DELETED":
             del self._undelivered[key]
             self.put(raw)
             self._note_if_synced()
         elif version <= self._listing_version:
             pass  # kopf queued it before the latest listing, which supersedes it
-        elif event["type"] == "DELETED":
+        elif change == "DELETED":
             self.remove(key, version)
         else:
             self.put(raw)
@@ -142,30 +179,39 @@ class _KopfStore(Store[Policy]):
     async def _on_request(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
+        """The only method that runs on kopf's thread."""
         if not request.url.path.endswith(self.resource.path()):
             return await send(request)
-        watching = "watch" in request.url.query
-        action = f"{'watch' if watching else 'list'} {self.resource}"
-        first_page = not watching and "continue" not in request.url.query
-        newest_before = self.newest_version() if first_page else 0
-        failure: errors.KubeError
+        runtime, query = self._runtime, request.url.query
+        watching = "watch" in query
+        first_page = not watching and "continue" not in query
         try:
-            response = await send(request)
-            if response.status == 429:  # kopf waits as told
-                return response
-            if response.ok and watching:
-                self.report(None)
-                return response
-            if response.ok:
-                self._on_page(orjson.loads(await response.read()), first_page, newest_before)
-                return response
-            failure = errors.from_response(action, response.status, await response.read())
-        except (aiohttp.ClientError, OSError) as error:
-            failure = errors.from_network(action, self._client.connection.server, error)
-        self.report(failure)
-        raise failure  # kopf is started again, and so lists again
+            newest_before = await runtime.ask(self._before_request(query.get("resourceVersion") if watching else None))
+            response = await runtime.send(f"{'watch' if watching else 'list'} {self.resource}", request, send)
+        except errors.KubeError as error:
+            if not isinstance(error, errors.Expired):
+                runtime.tell(self.report, error)
+            elif "continue" in query:
+                log.warning(LISTING_UNPAGED, error)
+                runtime.settings.watching.chunk_size = None
+            raise
+        if response.ok and watching:
+            runtime.tell(self.report, None)
+        elif response.ok:
+            await runtime.ask(self._on_page(orjson.loads(await response.read()), first_page, newest_before))
+        return response
 
-    def _on_page(self, page: Json, first: bool, newest_before: int) -> None:
+    async def _before_request(self, watch_from: str | None) -> int:
+        """Returns the newest version that is known. Raises `Expired` if a watch would miss a restore of etcd."""
+        was_cut_off = self.error is not None or time.monotonic() - self._last_request > self._longest_silence
+        self._last_request, self._silent_checks = time.monotonic(), 0
+        is_resumed = watch_from is not None and not self._has_just_listed
+        self._has_just_listed = False
+        if watch_from and is_resumed and was_cut_off and not await can_resume(self._client, self, watch_from):
+            raise errors.Expired(f"cannot resume the watch of {self.resource}", 410, {})
+        return self.newest_version()
+
+    async def _on_page(self, page: Json, first: bool, newest_before: int) -> None:
         if first:
             self._listing_version = version_number(page["metadata"]["resourceVersion"])
             self._listed, self._undelivered = set(), {}
@@ -173,7 +219,7 @@ class _KopfStore(Store[Policy]):
         versions = {Key.of(item): version_of(item) for item in page["items"]}
         self._listed.update(versions)
         self._undelivered.update(versions)
-        self._listing_complete = not page["metadata"].get("continue")
+        self._listing_complete = self._has_just_listed = not page["metadata"].get("continue")
         if self._listing_complete:
             self.end_listing(self._listing_version, self._listed)
             self._listed = set()

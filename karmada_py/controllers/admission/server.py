@@ -9,7 +9,8 @@ import socket
 import ssl
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 import kopf
 import orjson
@@ -27,15 +28,28 @@ class Server:
         """Takes the port at once, so that a clash is a start-up error."""
         self._socket = _bind(Address(host, port))
         self._tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        self._review: kopf.WebhookFn
+        self._loop = asyncio.get_running_loop()
+        self._reviewers: list[kopf.WebhookFn] = []
         self._kopf_started = asyncio.Event()
 
     async def __call__(self, fn: kopf.WebhookFn) -> AsyncIterator[kopf.WebhookClientConfig]:
-        """kopf calls this each time it starts. It does not manage our configuration, so it needs no address."""
-        self._review = fn
-        self._kopf_started.set()
+        """kopf calls this on its thread each time it starts. It does not manage our configuration: no address."""
+        self._loop.call_soon_threadsafe(self._add_reviewer, fn)
         yield {}
         await asyncio.Future()
+
+    def _add_reviewer(self, fn: kopf.WebhookFn) -> None:
+        # The first is kept, because a kopf that was started while a kind was not served does not know that kind.
+        self._reviewers = [fn, *self._reviewers[-1:]]
+        self._kopf_started.set()
+
+    async def _review(self, review: Any, headers: kopf.Headers) -> Any:
+        """kopf's function uses nothing of kopf's event loop, so the handlers run on ours, with our clients."""
+        *newer, first = self._reviewers
+        for reviewer in newer:
+            with suppress(Exception):
+                return await reviewer(review, headers=headers)
+        return await first(review, headers=headers)
 
     def present(self, identity: Identity) -> None:
         """For new connections. Open ones carry on."""
@@ -63,7 +77,7 @@ class Server:
             review = orjson.loads(await request.read())
             # kopf would remember each UID until it saw that object deleted, and it may not be watching.
             review["request"]["object"]["metadata"].pop("uid", None)
-            answer = await self._review(review)
+            answer = await self._review(review, dict(request.headers))
         except Exception as error:  # kopf does not export the exceptions with which it turns a request down
             raise web.HTTPBadRequest(text=f"not an AdmissionReview of a policy: {error!r}") from None
         if not answer["response"]["allowed"]:

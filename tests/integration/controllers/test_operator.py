@@ -1,11 +1,13 @@
 """The operator's shell and the policy watch, in this process, with controllers that only look on."""
 
 import asyncio
+import threading
 from contextlib import asynccontextmanager
 from typing import ClassVar
 
 import aiohttp
 import pytest
+from aiohttp import web
 
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.meta import KindInfo, Resource
@@ -13,13 +15,16 @@ from karmada_py.controllers.host import MissingCrds
 from karmada_py.controllers.operator import Crashed, Operator, Options
 from karmada_py.controllers.policy_watch import PolicyWatch
 from karmada_py.controllers.probes import Address
+from karmada_py.kube.backoff import Backoff
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import NotLeader
 from karmada_py.kube.leader import LeadershipLost, LeaseSettings
 from karmada_py.kube.resource import Key
+from karmada_py.kube.tasks import start_task
 from karmada_py.sandbox.process import LOOPBACK, Port
+from karmada_py.sandbox.proxy import hang_up
 from tests.integration.faults import FaultyProxy, refusal, until
-from tests.integration.harness import PATIENCE, ref
+from tests.integration.harness import CRDS, PATIENCE, ref
 from tests.integration.kube.objects import CONFIG_MAPS, config_map
 
 
@@ -138,7 +143,65 @@ async def test_nothing_runs_and_readyz_names_the_cause_while_a_kind_is_forbidden
         await running.until_readyz_says("ok")
         await until(running.controller.running)
         await until(lambda: proxy.watches, 3)
-    assert [task for task in asyncio.all_tasks() if task.get_name().startswith("watcher")] == []
+    await until(lambda: [thread for thread in threading.enumerate() if thread.name == "kopf"], [])
+
+
+def full_listings(proxy, plural):
+    return sum(f"/{plural}?limit=500" in request for request in proxy.requests)
+
+
+@pytest.mark.parametrize("path", ["/apis", "/apis/policy.karmada.io/v1alpha1"])
+async def test_policies_are_watched_though_discovery_did_not_list_them_when_kopf_started(proxy, plane, namespace, path):
+    def as_a_starting_server(request):
+        if request.path == path and "GET /apis" in proxy.requests:  # only kopf asks for /apis
+            proxy.intercept = lambda _: None
+            return web.json_response({"groups": [], "resources": []})
+        return None
+
+    plane.create(policy("early", namespace))
+    proxy.intercept = as_a_starting_server
+    async with operating(proxy.connection) as running:
+        await until(lambda: running.controller.policies_at_start, {"early"})
+    assert proxy.requests.count("GET /apis") == 2
+
+
+async def test_a_policy_kind_is_watched_while_the_others_crd_is_gone_and_both_after(proxy, plane, namespace):
+    crd = ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", "clusterpropagationpolicies.policy.karmada.io")
+    async with operating(proxy.connection) as running:
+        await until(running.controller.running)
+        plane.delete(crd)
+        try:
+            await running.until_readyz_says("does not serve clusterpropagationpolicies")
+            plane.create(policy("meanwhile", namespace))
+            await until(lambda: running.controller.changes, [("meanwhile", False, True)])
+        finally:
+            plane.install_crds(CRDS)
+        plane.create(policy("wide"))
+        await until(lambda: running.controller.changes[1:], [("wide", False, True)])
+        await running.until_readyz_says("ok")
+
+
+async def test_a_refused_watch_of_policies_is_resumed(proxy, plane, namespace):
+    plane.create(policy("old", namespace))
+    async with operating(proxy.connection) as running:
+        await until(lambda: (running.controller.running(), proxy.watches), (True, 3))
+        proxy.intercept = hang_up
+        proxy.break_watches()
+        await running.until_readyz_says("propagationpolicies")
+        plane.create(policy("new", namespace))
+        proxy.intercept = lambda _: None
+        await until(lambda: running.controller.changes, [("new", False, True)])
+        await running.until_readyz_says("ok")
+    assert full_listings(proxy, "propagationpolicies") == 1
+
+
+async def test_policies_are_listed_without_pages_if_the_pages_expire(proxy, plane, namespace, monkeypatch, caplog):
+    monkeypatch.setattr("karmada_py.controllers.kopf_runtime.PAGE_SIZE", 1)
+    plane.create_all([policy("a", namespace), policy("b", namespace)])
+    proxy.intercept = lambda request: refusal(410) if "continue" in request.query else None
+    async with operating(proxy.connection) as running:
+        await until(lambda: running.controller.policies_at_start, {"a", "b"})
+    assert "listing again without pages" in caplog.text
 
 
 async def test_caches_and_readiness_recover_from_a_restart_of_the_api_server(clean_host, plane, namespace):
@@ -159,6 +222,22 @@ async def test_caches_and_readiness_recover_from_a_restart_of_the_api_server(cle
         await until(lambda: onlooker.changes, [("gone", True, False)])
         await until(lambda: onlooker.config_maps.get(Key(namespace, "gone")), None)
         await running.until_readyz_says("ok")
+
+
+async def test_caches_go_back_with_a_restored_etcd(clean_host, plane, namespace):
+    plane.create_all([policy("kept", namespace), config_map(namespace, "kept")])
+    plane.back_up()
+    plane.create_all(policy(f"undone-{n}", namespace) for n in range(30))
+    plane.create(config_map(namespace, "undone"))
+    async with operating(await Connection.load(plane.kubeconfig)) as running:
+        onlooker = running.controller
+        await until(onlooker.running)
+        await asyncio.to_thread(plane.restore)
+        plane.create_all([policy("new", namespace), config_map(namespace, "new")])
+        for cache in (onlooker.policies, onlooker.config_maps):
+            await until(
+                lambda cache=cache: {key.name for key, _ in cache.items() if key[0] == namespace}, {"kept", "new"}
+            )
 
 
 async def test_a_standby_is_warm_but_does_not_write_until_the_leader_stops(proxy, plane, namespace):
@@ -204,6 +283,39 @@ async def test_a_crashed_controller_ends_the_operator_and_frees_the_lease(proxy,
         with pytest.raises(Crashed, match="Faulty crashed: ZeroDivisionError"):
             await running.task
     assert not plane.get(ref("coordination.k8s.io/v1", "Lease", "lock", namespace))["spec"]["holderIdentity"]
+
+
+async def test_a_crashed_background_task_ends_the_operator_and_frees_the_lease(proxy, plane, namespace):
+    async def crash():
+        raise ZeroDivisionError
+
+    async with operating(proxy.connection, lease=LeaseSettings(Key(namespace, "lock"))) as running:
+        await until(running.controller.running)
+        start_task(crash(), "the chore")
+        with pytest.raises(Crashed, match="the chore crashed: ZeroDivisionError"):
+            await running.task
+    assert not plane.get(ref("coordination.k8s.io/v1", "Lease", "lock", namespace))["spec"]["holderIdentity"]
+
+
+@pytest.mark.parametrize(
+    ("plural", "task"), [("propagationpolicies", "kopf"), ("configmaps", "the informer of configmaps")]
+)
+async def test_a_task_that_crashes_after_every_restart_ends_the_operator(proxy, monkeypatch, plural, task):
+    monkeypatch.setattr("karmada_py.controllers.kopf_runtime._RESTART_BACKOFF", Backoff(0, 0))
+    monkeypatch.setattr("karmada_py.kube.informer._BACKOFF", Backoff(0, 0))
+    proxy.intercept = lambda request: web.json_response({"items": [1]}) if request.path.endswith(f"/{plural}") else None
+    async with operating(proxy.connection) as running:
+        with pytest.raises(Crashed, match=f"{task} has crashed 7 times in a row"):
+            await running.task
+
+
+async def test_a_kopf_that_hangs_ends_the_operator(proxy, monkeypatch):
+    monkeypatch.setattr("kopf.spawn_tasks", lambda **_: asyncio.Event().wait())
+    monkeypatch.setattr("karmada_py.controllers.policy_watch.longest_silence", lambda _: 0)
+    monkeypatch.setattr("karmada_py.controllers.policy_watch._SHORTEST_CHECK_SECONDS", 0.01)
+    async with operating(proxy.connection) as running:
+        with pytest.raises(Crashed, match="kopf has stopped watching"):
+            await running.task
 
 
 async def test_a_missing_crd_is_named_with_the_way_to_install_it(proxy):

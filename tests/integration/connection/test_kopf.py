@@ -1,0 +1,33 @@
+"""kopf has a thread and a connection of its own, and must still connect as the rest of the operator does."""
+
+import asyncio
+
+import pytest
+
+from karmada_py.api.config import OperatorConfig
+from karmada_py.controllers.host import Host
+from karmada_py.controllers.kopf_runtime import KopfRuntime
+from karmada_py.kube.client import Client
+from karmada_py.kube.connection import Connection
+from tests.integration.connection.servers import INTERMEDIATE, NAME, encoded, pem
+from tests.integration.faults import until
+
+
+@pytest.mark.parametrize("proxy", ["http://{http}", "socks5://{socks}"])
+async def test_kopf_impersonates_and_goes_through_the_proxy(servers, write, agreed, monkeypatch, proxy):
+    cluster = {"server": f"https://{NAME}", "certificate-authority-data": encoded(f"# é\n{pem(INTERMEDIATE)}")}
+    write(cluster=cluster, user={"token": "t", "as": "alice", "as-groups": ["dev", "ops"]})
+    monkeypatch.setenv("HTTPS_PROXY", proxy.format(**servers.proxies))
+    expected = await agreed()
+    assert {"proxy", "impersonate-user", "impersonate-group"} <= expected.keys()
+
+    servers.seen.clear()
+    async with Client(await Connection.load()) as client:
+        host = Host(client, OperatorConfig())
+        host.shared(KopfRuntime)
+        running = asyncio.create_task(host.run())
+        try:
+            await until(lambda: {name: value for name, value in servers.seen.items() if name != "at"}, expected)
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
