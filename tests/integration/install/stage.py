@@ -7,32 +7,34 @@ import re
 import shutil
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import yaml
 
-from karmada_py.sandbox.operator import Operator
 from karmada_py.sandbox.process import clean_environment
 from karmada_py.sandbox.programs import program
 from tests.charts import IMAGE, ROOT
 from tests.integration.harness import ref
+from tests.integration.install.container import Container
 
 NAMESPACE = "karmada-system"
 DEPLOYMENT = ref("apps/v1", "Deployment", "karmada-py", NAMESPACE)
-_LISTENERS = ("--metrics-bind-address", "--health-probe-bind-address")
+_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+_POD_FIELDS = {"metadata.name": "karmada-py-0", "metadata.namespace": NAMESPACE}
 
 
-def block(heading, language):
-    """The first code block in that language under a heading of docs/install.md."""
-    page = (ROOT / "docs" / "install.md").read_text()
+def block(heading, language, page="docs/install.md"):
+    """The first code block in that language under a heading of the page."""
+    page = (ROOT / page).read_text()
     section = re.search(rf"^##+ {re.escape(heading)}\n(.*?)(?=^##+ |\Z)", page, re.M | re.S)[1]
     return re.search(rf"^```{language}\n(.*?)^```", section, re.M | re.S)[1]
 
 
 class Kubelet:
-    """Runs one replica of the chart's Deployment as a process, with only what the pod would be given."""
+    """Runs one replica of the chart's Deployment, with only what the pod would be given."""
 
-    def __init__(self, cluster, folder):
-        self._cluster, self._folder = cluster, folder
+    def __init__(self, cluster):
+        self._cluster = cluster
         self._template = None
         self.operator = None
         self.past_logs = ""
@@ -59,23 +61,26 @@ class Kubelet:
     def _start(self, pod):
         [container] = pod["containers"]
         volumes = {volume["name"]: volume for volume in pod["volumes"]}
-        for mount in container["volumeMounts"]:
-            (folder := self._folder / mount["mountPath"].lstrip("/")).mkdir(parents=True, exist_ok=True)
-            for name, content in self._files(volumes[mount["name"]]).items():
-                (folder / name).write_text(content)
-        command, *args = (arg.replace("=/", f"={self._folder}/") for arg in container["args"])
-        assert command == "run"
-        account = self._folder / "account.kubeconfig"
+        files = {mount["mountPath"]: self._files(volumes[mount["name"]]) for mount in container["volumeMounts"]}
         if pod["automountServiceAccountToken"]:
             path = self._cluster.path(ref("v1", "ServiceAccount", pod["serviceAccountName"], NAMESPACE))
             token = self._cluster.call("POST", f"{path}/token", {"spec": {}})["status"]["token"]
-            self._cluster.write_kubeconfig(account, token)
-        env = {each["name"]: each["value"] for each in container["env"] if "value" in each}
-        # The pod's ports would be open to the network, and clash with those of other tests.
-        self.operator = Operator(account, *(arg for arg in args if not arg.startswith(_LISTENERS)), env=env)
+            files[_ACCOUNT] = {"token": token, "ca.crt": self._cluster.authority.decode(), "namespace": NAMESPACE}
+        self.operator = Container(pod, files, self._environment(container))
         self.operator.start()
         for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
             assert self.operator.probe(container[probe]["httpGet"]["path"]) == 200
+
+    def _environment(self, container):
+        server = urlsplit(self._cluster.url)
+        env = {"KUBERNETES_SERVICE_HOST": server.hostname, "KUBERNETES_SERVICE_PORT": str(server.port)}
+        env["HOSTNAME"] = _POD_FIELDS["metadata.name"]
+        for each in container["env"]:
+            if "valueFrom" in each:
+                env[each["name"]] = _POD_FIELDS[each["valueFrom"]["fieldRef"]["fieldPath"]]
+            else:
+                env[each["name"]] = re.sub(r"\$\((\w+)\)", lambda found: env[found[1]], each["value"])
+        return env
 
     def _files(self, volume):
         """None while its Secret is missing."""
@@ -105,7 +110,7 @@ class Shell:
             "KUBECONFIG": str(cluster.kubeconfig),
             "IMAGE": IMAGE,
         }
-        self.kubelet = Kubelet(cluster, folder / "pod")
+        self.kubelet = Kubelet(cluster)
 
     def run(self, script):
         """Returns what it printed. Afterwards the operator runs, if its Deployment says so."""

@@ -1,7 +1,9 @@
 """docs/install.md on an ordinary host, from install to removal. The tests share one release, and the last ends it."""
 
 import base64
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -15,6 +17,7 @@ from tests.integration.install.stage import NAMESPACE, Shell, argo_health, bindi
 DEPLOYMENT, CONFIG_MAP = ("apps/v1", "Deployment"), ("v1", "ConfigMap")
 CRD = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 WEB = ref(*DEPLOYMENT, "web", "shop")
+RESTARTS = int(os.environ.get("API_SERVER_RESTARTS", "1"))
 REFUSAL = "this namespace is templates-only"
 HOST_CONTROLLERS = ("cronjob", "daemonset", "deployment", "garbage-collector", "job", "replicaset", "statefulset")
 
@@ -80,6 +83,36 @@ def test_the_install_steps_end_in_a_workload_that_runs_on_the_members_only(shell
     assert host.list("apps/v1", "ReplicaSet", "shop") == []
     eventually(lambda: [each["type"] for each in host.get(policy("web", "shop"))["status"]["conditions"]], ["Ready"])
     assert "forbidden" not in shell.kubelet.log()
+
+
+def test_the_operator_runs_as_the_pods_user_with_its_environment_and_read_only_files(shell):
+    process = Path("/proc", str(shell.kubelet.operator.process.pid))
+    assert (process / "uid_map").read_text().split()[0] == "65532"
+    assert "65532" not in (process / "root/etc/passwd").read_text()
+    assert "CapEff:\t0000000000000000" in (process / "status").read_text()
+    names = {each.partition("=")[0] for each in (process / "environ").read_text().split("\0")}
+    assert "POD_NAME" in names
+    assert not names & {"USER", "LOGNAME", "KUBECONFIG"}
+    mounts = [line.split() for line in (process / "mounts").read_text().splitlines()]
+    writable = {path for _, path, _, options, *_ in mounts if options.startswith("rw")}
+    assert {path for path in writable if not path.startswith(("/dev", "/proc"))} == {"/tmp"}
+
+
+@pytest.mark.timeout(300 + 120 * RESTARTS)
+def test_the_readmes_example_runs_again_after_each_restart_of_the_api_server(shell, host, fleet):
+    # With the default lease, a slow restart would end the process, and the new one would hide a watch that had died.
+    shell.helm("upgrade", {"extraArgs": ["--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=5m"]})
+    _, example = block("Install", "sh", "README.md").split("\n\n")
+    for restarts in range(RESTARTS + 1):
+        if restarts:
+            host.stop_apiserver()
+            host.start_apiserver()
+        shell.run(example.replace("shop", namespace := f"round-{restarts}"))
+        eventually(lambda name=namespace: [len(member.list("v1", "Pod", name)) for member in fleet], [4, 2])
+        shell.run(f"kubectl -n {namespace} delete -f examples/web.yaml")
+        eventually(lambda name=namespace: [member.list("v1", "Pod", name) for member in fleet], [[], []])
+        eventually(lambda: shell.kubelet.operator.probe("/readyz"), 200)
+    assert " ERROR " not in shell.kubelet.operator.log()
 
 
 def test_the_pods_pass_the_restricted_standard_and_the_release_is_far_from_helms_limit(host):
