@@ -9,6 +9,7 @@ from karmada_py.api.failover import ApplicationFailoverBehavior, ClusterFailover
 from karmada_py.api.meta import Taint, Toleration
 from karmada_py.engine.failover.outages import Outages, Standing
 from karmada_py.engine.failover.timers import NEVER, after, read_times, with_times
+from karmada_py.workloads.diagnosis import calls_for_failover
 
 TAINT_UNTOLERATED, APPLICATION_FAILURE = "TaintUntolerated", "ApplicationFailure"
 UNHEALTHY_SINCE = "scheduling.karmada-py.io/unhealthy-since"
@@ -52,7 +53,7 @@ def with_health_timers(binding: Binding, outages: Outages, now: datetime) -> Bin
     """Starts a timer for each unhealthy copy, and drops those of the others."""
     unhealthy: Iterable[str] = ()
     if binding.spec.failover and binding.spec.failover.application:
-        reported = {item.cluster_name for item in binding.status.aggregated_status if item.health == "Unhealthy"}
+        reported = {item.cluster_name for item in binding.status.aggregated_status if calls_for_failover(item)}
         unhealthy = (each.name for each in binding.spec.clusters if each.name in reported)
     since = read_times(binding, UNHEALTHY_SINCE)
     running = {name: since.get(name, now) for name in unhealthy if not outages.is_dead(name)}

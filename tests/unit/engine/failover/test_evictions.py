@@ -7,6 +7,7 @@ from karmada_py.engine.failover.causes import UNHEALTHY_SINCE
 from karmada_py.engine.failover.outages import IGNORE_PAUSE
 from karmada_py.engine.failover.timers import NEVER
 from karmada_py.engine.request import MOBILITY_ANNOTATION, targets_of
+from karmada_py.workloads.member_status import collect_status
 from tests.builders import cluster
 from tests.unit.engine.failover.stories import (
     NOT_READY,
@@ -23,6 +24,7 @@ from tests.unit.engine.failover.stories import (
     tainted,
 )
 from tests.unit.engine.scheduling import edited
+from tests.unit.workloads.builders import KINDS, holds, obj
 
 A_IS_DEAD = outages(dead("a"), "b")
 A_IS_DRAINED = outages(tainted("a"), "b")
@@ -156,6 +158,19 @@ def test_the_timer_starts_again_after_any_doubt(health, fleet):
     timed = stepped(reporting(running({"a": 1}, failover=on_sickness(60)), a="Unhealthy"), ALL_WELL)
     interrupted = stepped(reporting(timed, a=health), fleet, 30)
     assert look(reporting(interrupted, a="Unhealthy"), ALL_WELL, 70).next_look == at(130)
+
+
+@pytest.mark.parametrize(
+    ("kind", "status", "evicted"),
+    [
+        ("Deployment", {"replicas": 2, "updatedReplicas": 1, "availableReplicas": 1}, []),
+        ("Deployment", {"replicas": 1, "updatedReplicas": 1}, ["a"]),
+        ("Job", {"conditions": [holds("Failed")]}, []),
+    ],
+)
+def test_a_rollout_behind_its_old_pods_and_a_failed_job_stay(kind, status, evicted):
+    report = collect_status(obj(kind, spec={"replicas": 1}, status=status), KINDS)
+    assert leaving(reporting(running({"a": 1}, failover=on_sickness(0)), report, a="Unhealthy"), ALL_WELL) == evicted
 
 
 def test_a_timer_that_cannot_be_read_starts_again():
