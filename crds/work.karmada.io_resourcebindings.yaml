@@ -33,6 +33,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="FullyApplied")].status
       name: FullyApplied
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Healthy")].status
+      name: Healthy
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Scheduled")].message
       name: Message
       priority: 1

@@ -55,6 +55,7 @@ _COLUMNS: dict[type[Resource], list[Json]] = {
         _column("Clusters", _annotation(keys.CLUSTERS_SUMMARY)),
         _column("Scheduled", _condition("Scheduled")),
         _column("FullyApplied", _condition("FullyApplied")),
+        _column("Healthy", _condition("Healthy")),
         _column("Message", _condition("Scheduled", "message"), wide=True),
     ],
     Work: [
