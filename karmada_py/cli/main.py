@@ -1,7 +1,9 @@
 """The entry point. Commands load on demand, so that `--help` and `--version` stay quick."""
 
 import importlib
+import io
 import pkgutil
+import sys
 
 import click
 
@@ -24,3 +26,5 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="karmada-py", message="%(prog)s %(version)s")
 def main() -> None:
     """A multi-cluster scheduler for Kubernetes that speaks Karmada's API."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that is not UTF-8 cannot show every name
+        sys.stdout.reconfigure(errors="backslashreplace")
