@@ -11,6 +11,7 @@ CLUSTER_POLICY_NAME = "clusterpropagationpolicy.karmada.io/name"
 CLAIMED_BY = "resourcetemplate.karmada.io/claimed-by"
 RETAIN_REPLICAS = "resourcetemplate.karmada.io/retain-replicas"
 SKIP_AUTO_PROPAGATION = "namespace.karmada.io/skip-auto-propagation"
+TEMPLATES_ONLY = "scheduling.karmada-py.io/templates-only"
 
 # Annotations on bindings.
 APPLIED_PLACEMENT = "policy.karmada.io/applied-placement"

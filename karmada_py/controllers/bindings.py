@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding, ClusterResourceBinding, ResourceBinding
 from karmada_py.controllers.host import Host
+from karmada_py.engine.detection.binding import recorded_revision
 from karmada_py.kube.errors import Conflict
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
@@ -105,6 +106,17 @@ def template_of(binding: Binding) -> TemplateKey:
     """A ResourceBinding speaks only for its own namespace, whatever its `spec.resource` says."""
     key = TemplateKey.of(binding.spec.resource)
     return key._replace(namespace=binding.metadata.namespace) if binding.metadata.namespace else key
+
+
+def is_owned(binding: Binding) -> bool:
+    """Whether a garbage collector would delete it with its template."""
+    key = template_of(binding)
+    return any((owner.kind, owner.name) == (key.kind, key.name) for owner in binding.metadata.owner_references)
+
+
+def is_orphaned(binding: Binding) -> bool:
+    """The detector gave it an owner, and `--cascade=orphan` on the template has taken that away."""
+    return recorded_revision(binding) is not None and not is_owned(binding)
 
 
 def _without_status(binding: Binding) -> Json:

@@ -11,7 +11,8 @@ from karmada_py.kube.client import Selection
 from karmada_py.kube.errors import Forbidden, KubeError, NotFound
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
-from karmada_py.workloads.kinds import Kinds, is_built_in
+from karmada_py.kube.tasks import start_task
+from karmada_py.workloads.kinds import Definition, Kinds, is_built_in
 from karmada_py.workloads.template import Template, read_template
 
 log = logging.getLogger(__name__)
@@ -41,12 +42,13 @@ class KindWatch:
         self.templates: dict[str, dict[str, Template]] = {}
         """By namespace, then name."""
         self.resource: Resource | None = None
+        self.definition: Definition | None = None
+        """The CRD that was last seen to serve the kind."""
         self._host, self._kinds, self._keep_manifests = host, kinds, keep_manifests
         self._on_template, self._on_state = on_template, on_state
         self._informer: Informer[Template] | None = None
-        self._has_had_crd = False
         self._rule_changed = asyncio.Event()
-        self._task = asyncio.create_task(self._run(), name=f"watch of {self.kind}")
+        self._task = start_task(self._run(), f"the watch of {self.kind}")
 
     def stop(self) -> None:
         self._task.cancel()
@@ -70,8 +72,9 @@ class KindWatch:
         if not is_built_in(self.resource.group):
             crd = await self._host.client.get(CRDS, Key("", str(self.resource)))
             # Discovery goes on listing a kind for a moment after its CRD has gone.
-            if self._has_had_crd if crd is None else crd["metadata"].get("deletionTimestamp"):
+            if self.definition if crd is None else crd["metadata"].get("deletionTimestamp"):
                 return False
+            self.definition = Definition.of(crd) if crd else None
         return await self._host.discovery.resolve(self.api_version, self.kind, fresh=True) is not None
 
     async def _run(self) -> None:
@@ -120,7 +123,7 @@ class KindWatch:
             informer.stop()
 
     def _learn(self, crd: Json) -> bool:
-        self._has_had_crd = True
+        self.definition = Definition.of(crd)
         if self._kinds.learn(crd):
             self._rule_changed.set()
         return True

@@ -69,7 +69,7 @@ _NEEDS: Mapping[str, Iterable[set[Permission]]] = {
     "execution": (
         _MEMBERS | _WORKS,
         _may("patch delete", _WORK, "works") | _may("patch", _WORK, "works/status"),
-        _may("get", "", "namespaces"),
+        _may("get list watch", "", "namespaces") | _may("list watch", _POLICY, "clusteroverridepolicies"),
         _may("list watch create patch", "", "configmaps", "pause", one_object=True),
     ),
     "status": (_CLUSTERS, _WORKS, _BINDING_STATUS),
@@ -111,7 +111,7 @@ def needed_on_templates(parts: Collection[str], group: str, plural: str) -> set[
     """For each kind that a policy selects or a workload depends on."""
     needed = _may("get list watch", group, plural) if _READ_TEMPLATES.intersection(parts) else set()
     if "detector" in parts:
-        needed |= _may("patch", group, plural)  # only for `activationPreference: Lazy`
+        needed |= _may("patch", group, plural)  # for `activationPreference: Lazy`, and to end an orphaning
     if "status" in parts:
         needed |= _may("patch", group, f"{plural}/status")
     return needed

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
 
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
@@ -10,9 +11,10 @@ from karmada_py.controllers.bindings import Bindings
 from karmada_py.controllers.host import Host
 from karmada_py.controllers.kind_watch import KindWatch
 from karmada_py.engine.detection import Exclusions
+from karmada_py.kube.errors import NotFound
 from karmada_py.kube.resource import Key
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.kinds import Definition, Kinds
 from karmada_py.workloads.template import Template, TemplateKey
 
 Api = tuple[str, str]
@@ -84,6 +86,11 @@ class Templates:
         for watch in self._all_watches():
             yield from self.of_kind((watch.api_version, watch.kind))
 
+    def definition_of(self, key: TemplateKey) -> Definition | None:
+        """None for a built-in kind."""
+        found = [watch.definition for watch in self._watches.get(key[:2], {}).values() if watch.definition]
+        return max(found, key=lambda each: each.created, default=None)
+
     async def is_gone(self, key: TemplateKey, api_version: str) -> bool:
         """True only if a live read finds no such object while its kind is still served."""
         watch = self.watch_of((api_version, key.kind))
@@ -98,6 +105,14 @@ class Templates:
             watch.observe(
                 await client.merge_patch(resource, key, changes, subresource=subresource, resource_version=version)
             )
+
+    async def remove_finalizer(self, template: Template, finalizer: str) -> None:
+        watch = self.watch_of((template.api_version, template.key.kind))
+        key = Key(template.key.namespace, template.key.name)
+        if watch and watch.resource and (live := await self._host.client.get(watch.resource, key)):
+            others = [each for each in live["metadata"].get("finalizers", ()) if each != finalizer]
+            with suppress(NotFound):
+                await self.patch(template, {"metadata": {"finalizers": others}})
 
     def _all_watches(self) -> list[KindWatch]:
         return [watch for versions in self._watches.values() for watch in versions.values()]

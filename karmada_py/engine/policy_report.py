@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from karmada_py.api import keys
 from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.api.placement import ClusterAffinity
 from karmada_py.api.policy import Policy, PolicyStatus, PropagationSpec
@@ -12,7 +13,6 @@ from karmada_py.engine.request import Strategy
 from karmada_py.workloads.template import TemplateKey
 
 READY = "Ready"
-TEMPLATES_ONLY = "scheduling.karmada-py.io/templates-only"
 """As "true" on a namespace, it has the chart's admission policy keep the host from running the templates there."""
 _NOT_READY_BECAUSE = ("InvalidSpec", "MissingPermission", "UnknownKind", "NothingMatches", "NotApplied", "Unhealthy")
 _EXAMPLES = 3
@@ -114,7 +114,7 @@ def _problems(policy: Policy, findings: Findings) -> Iterator[tuple[str, str]]:
 def _runs_on_host(templates: Sequence[TemplateKey]) -> str:
     return (
         f"The host's own controllers also run {_some([str(template) for template in templates])}. "
-        f"To stop that: kubectl label namespace {templates[0].namespace} {TEMPLATES_ONLY}=true"
+        f"To stop that: kubectl label namespace {templates[0].namespace} {keys.TEMPLATES_ONLY}=true"
     )
 
 

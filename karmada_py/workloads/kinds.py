@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
 
 from karmada_py.api.base import Json
 from karmada_py.api.jsonpath import parse_path
@@ -57,6 +59,18 @@ class KindRule:
 
     def is_finished(self, raw: Json) -> bool:
         return any(check.passes(raw) for check in self.finished)
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """Which CustomResourceDefinition serves a kind. One that is removed and installed again is another."""
+
+    uid: str
+    created: datetime
+
+    @classmethod
+    def of(cls, crd: Json) -> Self:
+        return cls(crd["metadata"]["uid"], datetime.fromisoformat(crd["metadata"]["creationTimestamp"]))
 
 
 def _count_at(raw: Json, path: Path | None) -> int | None:

@@ -2,10 +2,16 @@
 
 from karmada_py.api import keys
 from karmada_py.api.base import Json
-from karmada_py.workloads.fields import dig, group_kind, objects_at
+from karmada_py.workloads.drift import fields_digest
+from karmada_py.workloads.fields import dig, group_kind
 from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
+from karmada_py.workloads.takeover import disowned
 
 FIELDS_DIGEST = "scheduling.karmada-py.io/fields"
+LAST_STATED = "scheduling.karmada-py.io/last-stated"
+"""The template's value, as JSON, of the field that the member may change too: `suspend`, or `imagePullSecrets`."""
+SCALE_TO = "scheduling.karmada-py.io/scale-to"
+"""During a move: the replica count to raise this object to, once, even if the member autoscales it."""
 MADE_FOR_WORKLOADS = "scheduling.karmada-py.io/made-for-workloads"
 """On a namespace that was created because something had to go into it. A Work for that namespace may take it over."""
 
@@ -13,6 +19,8 @@ _LABELS = (keys.MANAGED, keys.WORK_ID, keys.BINDING_ID, keys.CLUSTER_BINDING_ID)
 _ANNOTATIONS = (
     *ORIGIN_ANNOTATIONS,
     FIELDS_DIGEST,
+    LAST_STATED,
+    SCALE_TO,
     MADE_FOR_WORKLOADS,
     keys.BINDING_NAME,
     keys.BINDING_NAMESPACE,
@@ -40,6 +48,10 @@ def as_managed(manifest: Json, work_namespace: str, work_name: str) -> Json:
     return with_marks(manifest, {keys.MANAGED: "true"}, origin)
 
 
+def with_fields_digest(manifest: Json) -> Json:
+    return with_marks(manifest, {}, {FIELDS_DIGEST: fields_digest(manifest)})
+
+
 def is_ours(live: Json, work_namespace: str) -> bool:
     """The label alone is not enough: controllers copy labels, and a cluster can be joined under a second name."""
     is_managed = dig(live, "metadata", "labels", keys.MANAGED) == "true"
@@ -54,11 +66,10 @@ def may_take_over(live: Json, manifest: Json) -> bool:
 
 def releasing_patch(live: Json, field_manager: str) -> Json:
     """A merge patch that leaves the object as it is, with no trace of us."""
-    others = [entry for entry in objects_at(live, "metadata", "managedFields") if entry.get("manager") != field_manager]
     return {
         "metadata": {
             "labels": dict.fromkeys(_LABELS),
             "annotations": dict.fromkeys(_ANNOTATIONS),
-            "managedFields": others or [{}],  # an empty list would mean "no change"
+            "managedFields": disowned(live, field_manager) or [{}],  # an empty list would mean "no change"
         }
     }

@@ -21,7 +21,8 @@ _OWNERSHIP_PREFIXES = (
     "meta.helm.sh/",
 )
 _MANAGED_BY_HELM = ("app.kubernetes.io/managed-by", "Helm")
-_JOB_LABELS = ("controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name")
+_JOB_UID_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
+_JOB_NAME_LABELS = ("job-name", "batch.kubernetes.io/job-name")
 _TOKEN_VOLUME = "kube-api-access-"
 
 
@@ -74,16 +75,17 @@ def portable(marks: dict[str, str]) -> dict[str, str]:
     return {
         key: value
         for key, value in without_bookkeeping(marks).items()
-        if not key.startswith(_OWNERSHIP_PREFIXES) and (key, value) != _MANAGED_BY_HELM
+        if not key.startswith(_OWNERSHIP_PREFIXES) and (key, value) != _MANAGED_BY_HELM and key != keys.TEMPLATES_ONLY
     }
 
 
 def drop_generated_job_labels(job: Json) -> None:
-    """They name the UID that the Job has in one cluster."""
+    """Each cluster generates them for the pods, from the UID that the Job has there."""
     if not dig(job, "spec", "manualSelector"):
         drop(job, "spec", "selector")
-        for label in _JOB_LABELS:
+        for label in _JOB_UID_LABELS:
             drop(job, "metadata", "labels", label)
+        for label in (*_JOB_UID_LABELS, *_JOB_NAME_LABELS):
             drop(job, "spec", "template", "metadata", "labels", label)
 
 

@@ -10,7 +10,7 @@ from karmada_py.workloads.fields import UnreadableObject, dig, group_kind, objec
 
 _CONTROL_PLANE = ("kube-controller-manager", "kube-scheduler")
 _NOT_RIVALS = ("karmada", "kubectl", "velero")
-_CHOSEN_IF_UNSET = {
+CHOSEN_IF_UNSET = {
     ("", "Service"): ("healthCheckNodePort", "ipFamilies"),
     ("", "PersistentVolumeClaim"): ("volumeName", "storageClassName"),
     ("", "Pod"): ("nodeName",),
@@ -22,14 +22,14 @@ def host_chosen_fields(raw: Json) -> tuple[FieldPath, ...]:
 
     A value that the user pinned is not among them. Without `managedFields`, every value counts as pinned.
     """
-    if group_kind(raw) not in _CHOSEN_IF_UNSET or not (entries := _user_entries(raw)):
+    if group_kind(raw) not in CHOSEN_IF_UNSET or not (entries := user_entries(raw)):
         return ()
     return tuple(location for location, keys in _choices(raw) if not any(_owns(entry, keys) for entry in entries))
 
 
 def last_written(raw: Json) -> datetime | None:
     """When someone last changed anything but the status, to the second."""
-    times = [str(entry["time"]) for entry in _user_entries(raw) if entry.get("time")]
+    times = [str(entry["time"]) for entry in user_entries(raw) if entry.get("time")]
     try:
         return datetime.fromisoformat(max(times)).replace(tzinfo=UTC) if times else None
     except ValueError:
@@ -38,8 +38,13 @@ def last_written(raw: Json) -> datetime | None:
 
 def set_by_update(raw: Json, path: Sequence[str]) -> bool:
     """Whether the field belongs to someone who does not use server-side apply, as an autoscaler does not."""
-    entries = objects_at(raw, "metadata", "managedFields")
-    return any(entry.get("operation") == "Update" and _owns(entry, [f"f:{name}" for name in path]) for entry in entries)
+    return "Update" in operations_on(raw, path)
+
+
+def operations_on(raw: Json, path: Sequence[str]) -> set[str]:
+    """How the field's owners wrote it: by `Apply`, by `Update`, or both."""
+    entries, steps = objects_at(raw, "metadata", "managedFields"), [f"f:{name}" for name in path]
+    return {str(entry.get("operation")) for entry in entries if _owns(entry, steps)}
 
 
 def has_own_status_writer(raw: Json) -> bool:
@@ -50,7 +55,8 @@ def has_own_status_writer(raw: Json) -> bool:
     )
 
 
-def _user_entries(raw: Json) -> list[Json]:
+def user_entries(raw: Json) -> list[Json]:
+    """The `managedFields` entries that are neither about the status nor the control plane's own."""
     return [
         entry
         for entry in objects_at(raw, "metadata", "managedFields")
@@ -60,7 +66,7 @@ def _user_entries(raw: Json) -> list[Json]:
 
 def _choices(raw: Json) -> Iterator[tuple[FieldPath, Sequence[str]]]:
     """Each field's place in the object, and its place in a `managedFields` entry."""
-    for name in _CHOSEN_IF_UNSET[group_kind(raw)]:
+    for name in CHOSEN_IF_UNSET[group_kind(raw)]:
         yield ("spec", name), ("f:spec", f"f:{name}")
     for index, port in enumerate(objects_at(raw, "spec", "ports")):
         key = orjson.dumps({"port": port.get("port"), "protocol": port.get("protocol", "TCP")}).decode()

@@ -59,9 +59,10 @@ binding:
 execution:
   cluster:
     - {group: '', resource: events, verbs: [create]}
-    - {group: '', resource: namespaces, verbs: [get]}
+    - {group: '', resource: namespaces, verbs: [get, list, watch]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
     - {group: cluster.karmada.io, resource: clusters, verbs: [list, watch]}
+    - {group: policy.karmada.io, resource: clusteroverridepolicies, verbs: [list, watch]}
     - {group: work.karmada.io, resource: clusterresourcebindings, verbs: [list, watch]}
     - {group: work.karmada.io, resource: resourcebindings, verbs: [list, watch]}
     - {group: work.karmada.io, resource: works, verbs: [delete, list, patch, watch]}

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from functools import partial
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import find_condition
@@ -13,9 +14,11 @@ from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.api.work import Work
 from karmada_py.controllers.bindings import Bindings, template_of
 from karmada_py.controllers.delivery import findings
+from karmada_py.controllers.delivery.applications import Applications
 from karmada_py.controllers.delivery.destinations import Destinations
 from karmada_py.controllers.delivery.member_objects import MemberObject, MemberObjects
 from karmada_py.controllers.delivery.planning import Plan, Share, Situation, plan
+from karmada_py.controllers.delivery.predecessors import Predecessors, must_go_first
 from karmada_py.controllers.delivery.rendering import Renderer, annotated, following_suspension, retired
 from karmada_py.controllers.delivery.tracked_work import TrackedWork
 from karmada_py.controllers.delivery.unbound import Unbound
@@ -39,6 +42,7 @@ log = logging.getLogger(__name__)
 _WORKERS = 8
 _LOOK_AGAIN_SECONDS = 2.0
 _VERDICT_SECONDS = 1.0
+_KEPT_SECONDS = 15.0
 
 
 class BindingController:
@@ -48,7 +52,8 @@ class BindingController:
         self._templates.keep_manifests = True
         self._bindings, self._works = host.shared(Bindings), host.shared(Works)
         self._destinations, self._objects = host.shared(Destinations), host.shared(MemberObjects)
-        self._unbound = Unbound(host)
+        self._applications = host.shared(Applications)
+        self._unbound, self._predecessors = Unbound(host), Predecessors(host)
         self._overrides = (
             host.informer(OverridePolicy, optional=True),
             host.informer(ClusterOverridePolicy, optional=True),
@@ -62,6 +67,8 @@ class BindingController:
         self._waiting: set[TemplateKey] = set()
         """The templates for which a change of health or of readiness may let something go on."""
         self._verdict_due: dict[TemplateKey, float] = {}
+        self._kept_for: dict[TemplateKey, set[TemplateKey]] = {}
+        """By workload: the objects of its application that stay on a cluster until it has left."""
         self._bindings.subscribe(self._on_binding)
         self._works.subscribe(self._on_work)
         self._templates.subscribe(self._on_template)
@@ -80,10 +87,11 @@ class BindingController:
             return
         binding = next(iter(self._bindings.of_template(key)), None)
         template = self._templates.get(key, binding.spec.resource.api_version) if binding else None
-        if binding is None or template is None or binding.metadata.deletion_timestamp:
+        await self._predecessors.retire(key, binding)
+        if binding is None or template is None or binding.metadata.deletion_timestamp or template.orphans_dependents:
             self._waiting.discard(key)
             self._verdict_due.pop(key, None)
-            if await self._unbound.reconcile(key):
+            if await self._unbound.reconcile(key, binding):
                 self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
         elif not self._bindings.is_unreadable(Key.of(binding)):
             self._waiting.add(key)
@@ -92,13 +100,18 @@ class BindingController:
 
     async def _deliver(self, template: Template, binding: Binding) -> bool:
         """Returns whether anything is left waiting."""
-        key, works = template.key, self._works.of_template(template.key)
+        key, all_works = template.key, self._works.of_template(template.key)
+        works = {cluster: each for cluster, each in all_works.items() if not must_go_first(each)}
+        if template.runs_to_completion and not works and binding.spec.resource.uid not in ("", template.uid):
+            return False  # the placement is still an earlier template's, and a Job is not moved once it has started
         decided = plan(self._situation(template, binding, works))
+        self._wait_for_workloads(key, decided)
         if self._awaits_verdict(key, binding, decided):
             return True
         policies = applicable_overrides(template, (each for store in self._overrides for each in store.values()))
-        renderer = Renderer(template, binding, policies, self._templates.kinds, self._host.now())
-        clusters = sorted({*decided.shares, *decided.removals, *works})
+        kinds, definition = self._templates.kinds, self._templates.definition_of(key)
+        renderer = Renderer(template, binding, policies, kinds, self._host.now(), definition)
+        clusters = sorted({*decided.shares, *decided.removals, *works} - (all_works.keys() - works.keys()))
         outcomes = await asyncio.gather(
             *(self._sync(renderer, decided, cluster, works.get(cluster)) for cluster in clusters),
             return_exceptions=True,
@@ -111,11 +124,19 @@ class BindingController:
                 raise outcome
             if outcome:
                 failures[cluster] = str(outcome)
+        if renderer.warnings:
+            message = findings.names(renderer.warnings, " ")
+            self._host.events.warning(Subject.of(binding), "InitImageNotOverridden", message, topic="init images")
         await self._report(template, binding, decided, failures)
         if any(each.leaving_since for cluster in works if (each := self._destinations.get(cluster))):
             self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
         is_rolling_out = any(each.dependencies and each.health != "Healthy" for each in self._current(key))
-        return bool(decided.move.held or failures or is_rolling_out)
+        return bool(decided.move.held or decided.move.scale_ups or failures or is_rolling_out)
+
+    def _wait_for_workloads(self, key: TemplateKey, decided: Plan) -> None:
+        for workload in decided.kept_for.values():
+            self._kept_for.setdefault(workload, set()).add(key)
+            self._queue.add_after(key, _KEPT_SECONDS)  # in case the two are no longer one application
 
     def _awaits_verdict(self, key: TemplateKey, binding: Binding, decided: Plan) -> bool:
         """The scheduler's status follows its placement in a moment. Holding back till then would cost four writes."""
@@ -140,11 +161,12 @@ class BindingController:
             rule=self._templates.kinds.rule(key.group, key.kind, template.api_version.rpartition("/")[2]),
             binding=binding,
             works=works,
-            strays=self._objects.strays(template.api_version, key, works),
+            strays=self._objects.strays(template.api_version, key, self._works.of_template(key)),
             required=frozenset(required),
             destination=self._destinations.get,
             unjoin_cutoff=self._host.now() - timedelta(seconds=self._settings.unjoin_wait_seconds),
             clears_when_refused=(binding.spec.scheduler_name or DEFAULT_SCHEDULER) in self._clearing,
+            user_on=partial(self._applications.user_on, binding),
         )
 
     async def _sync(self, renderer: Renderer, decided: Plan, cluster: str, old: TrackedWork | None) -> str:
@@ -206,7 +228,7 @@ class BindingController:
                 self._queue.add(template_of(new))
             return
         for binding in filter(None, (old, new)):
-            self._queue.add(template_of(binding))
+            self._add_all([template_of(binding), *self._kept_for.pop(template_of(binding), ())])
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         for dependency in (old.dependencies if old else frozenset()) ^ (new.dependencies if new else frozenset()):
@@ -215,9 +237,13 @@ class BindingController:
         for tracked in filter(None, (old, new)):
             if tracked.template and (not is_status_only or tracked.template in self._waiting):
                 self._queue.add(tracked.template)
+            if tracked.template and not is_status_only:
+                self._add_all(self._kept_for.pop(tracked.template, ()))
 
     def _on_template(self, key: TemplateKey, old: Template | None, new: Template | None) -> None:
-        before, after = (each and (each.uid, each.revision, each.generation, each.finished) for each in (old, new))
+        before, after = (
+            each and (each.uid, each.revision, each.generation, each.finished, each.terminating) for each in (old, new)
+        )
         if before != after and (self._bindings.of_template(key) or self._works.of_template(key)):
             self._queue.add(key)
 
@@ -246,7 +272,7 @@ class BindingController:
 
 def _essence(binding: Binding) -> object:
     meta = binding.metadata
-    return meta.uid, meta.generation, meta.labels, meta.annotations
+    return meta.uid, meta.generation, meta.labels, meta.annotations, meta.owner_references
 
 
 def _verdict(binding: Binding) -> object:

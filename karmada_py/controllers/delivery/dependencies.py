@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding, BindingSnapshot, TargetCluster
-from karmada_py.controllers.bindings import Bindings, template_of
+from karmada_py.controllers.bindings import Bindings, is_orphaned, template_of
 from karmada_py.controllers.delivery.tracked_work import TrackedWork
 from karmada_py.controllers.delivery.works import Works
 from karmada_py.controllers.host import Host
@@ -21,6 +21,7 @@ from karmada_py.workloads.template import Template, TemplateKey
 DEPENDED_BY = "resourcebinding.karmada.io/depended-by-"
 _WORKERS = 4
 _BUSY_SECONDS = 0.5
+_ORPHANS_SECONDS = 5.0
 
 _Use = tuple[str, str]
 """The name of a workload's binding, and a cluster that runs the workload."""
@@ -45,6 +46,9 @@ class DependenciesController:
             self._unused_since.pop(key, None)
             return
         uses = {(each.notes.get(keys.BINDING_NAME, ""), each.cluster) for each in self._works.needing(key)}
+        if of_orphans := {use for use in _uses_in(existing) - uses if self._has_orphaned_pods(key.namespace, use[0])}:
+            uses |= of_orphans
+            self._queue.add_after(key, _ORPHANS_SECONDS)
         uses |= self._lingering(key, _uses_in(existing) - uses)
         if not uses and not _uses_in(existing):
             return
@@ -53,6 +57,11 @@ class DependenciesController:
         except (NotFound, Forbidden) as error:
             if not error.has_cause("NamespaceTerminating"):
                 raise
+
+    def _has_orphaned_pods(self, namespace: str, binding: str) -> bool:
+        """Pods that outlive their workload still need what it needed."""
+        user = self._bindings.get((namespace, binding))
+        return user is not None and is_orphaned(user)
 
     def _lingering(self, key: TemplateKey, unused: set[_Use]) -> set[_Use]:
         """Pods take a while to stop. And a Work that was only lost is back once the backlog has cleared."""

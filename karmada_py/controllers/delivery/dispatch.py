@@ -7,13 +7,16 @@ from datetime import datetime
 from karmada_py.api.base import Json
 from karmada_py.api.meta import Condition, ConditionStatus, set_condition
 from karmada_py.api.work import ManifestStatus, ResourceIdentifier, Work, WorkStatus
-from karmada_py.controllers.delivery.courier import Courier, Undeliverable
-from karmada_py.controllers.delivery.tracked_work import APPLIED
+from karmada_py.controllers.delivery.courier import Courier, Survey
+from karmada_py.controllers.delivery.tracked_work import APPLIED, AUTOSCALED_REPLICAS
+from karmada_py.controllers.delivery.writer import Undeliverable
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Resource
+from karmada_py.workloads.fields import dig
 from karmada_py.workloads.health import health, is_finished
 from karmada_py.workloads.kinds import Kinds
 from karmada_py.workloads.member_status import collect_status
+from karmada_py.workloads.retention import retains_replicas
 
 DISPATCHING = "Dispatching"
 _LONGEST_MESSAGE = 2000
@@ -47,12 +50,12 @@ async def dispatch(work: Work, courier: Courier, kinds: Kinds, may_send: Callabl
         last, survey, live, is_in_step = before.get(ordinal), None, None, False
         try:
             survey = await courier.survey(manifest)
-            live, is_in_step = survey.live, survey.to_apply is None
-            if live is None and last and is_finished(manifest | {"status": last.status}, kinds):
+            live, is_in_step = survey.live, survey.is_in_step
+            if not survey.is_ours and last and is_finished(manifest | {"status": last.status}, kinds):
                 outcome.statuses.append(last)  # to make it again would be to run it again
                 continue
-            if survey.to_apply is not None and may_send():
-                live, is_in_step = await courier.apply(survey, survey.to_apply), True
+            if not is_in_step and may_send():
+                live, is_in_step = await courier.apply(survey), True
                 outcome.has_sent = True
             outcome.is_withheld |= not is_in_step
         except Conflict:
@@ -63,7 +66,7 @@ async def dispatch(work: Work, courier: Courier, kinds: Kinds, may_send: Callabl
             identifier = _identifier(ordinal, survey.resource, manifest)
             state = health(live, kinds) if is_in_step else "Unknown"
             outcome.statuses.append(
-                ManifestStatus(identifier=identifier, status=collect_status(live, kinds), health=state)
+                ManifestStatus(identifier=identifier, status=_status(survey, live, kinds), health=state)
             )
         elif last and is_finished(manifest | {"status": last.status}, kinds):
             outcome.statuses.append(last)
@@ -95,6 +98,13 @@ def status_after(work: Work, outcome: Outcome, obstacle: Obstacle | None, now: d
     else:
         say(DISPATCHING, "True", DISPATCHING, "Changes go to the member")
     return work.status.replace(conditions=conditions, manifest_statuses=tuple(outcome.statuses))
+
+
+def _status(survey: Survey, live: Json, kinds: Kinds) -> Json | None:
+    status, path = collect_status(live, kinds), kinds.rule_for(live).replicas
+    if path and retains_replicas(survey.manifest, survey.is_autoscaled) and isinstance(count := dig(live, *path), int):
+        return (status or {}) | {AUTOSCALED_REPLICAS: count}
+    return status
 
 
 def _identifier(ordinal: int, resource: Resource, manifest: Json) -> ResourceIdentifier:

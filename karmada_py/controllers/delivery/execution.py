@@ -10,6 +10,7 @@ from karmada_py.controllers.delivery.courier import Courier
 from karmada_py.controllers.delivery.destinations import Destinations
 from karmada_py.controllers.delivery.dispatch import PAUSED, SUSPENDED, Obstacle, dispatch, status_after
 from karmada_py.controllers.delivery.member_objects import MemberObject, MemberObjects, MemberView
+from karmada_py.controllers.delivery.namespaces import MemberNamespaces
 from karmada_py.controllers.delivery.ordering import Ordering
 from karmada_py.controllers.delivery.pause import Pause
 from karmada_py.controllers.delivery.reports import PendingReports
@@ -22,6 +23,7 @@ from karmada_py.controllers.templates import Api, Templates
 from karmada_py.kube.errors import KubeError
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
+from karmada_py.kube.tasks import start_task
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.workloads.template import TemplateKey
 
@@ -50,7 +52,8 @@ class ExecutionController:
         self._apis: frozenset[Api] = frozenset()
         self._reporting: set[Key] = set()
         self._pause = Pause(host, self._on_resume)
-        self._retiring = Retiring(host, self._pause)
+        self._retiring = Retiring(host, self._pause, self._wake)
+        self._namespaces = MemberNamespaces(host, self._pause)
         self._ordering = Ordering(host, self._wake)
         self._works.subscribe(self._on_work)
         self._objects.subscribe(self._on_member_object)
@@ -59,6 +62,7 @@ class ExecutionController:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
+            group.create_task(self._namespaces.run(), name="namespaces on members")
             while True:
                 cluster = await self._unstarted.get()
                 group.create_task(self._serve(cluster), name=f"execution on {cluster}")
@@ -66,8 +70,8 @@ class ExecutionController:
     async def _serve(self, cluster: str) -> None:
         """Works on a member's queue and keeps its watches right, until the member and its Works are gone."""
         lane = self._lanes[cluster]
-        working = asyncio.create_task(lane.queue.run(self._reconcile, _WORKERS_PER_MEMBER))
-        reporting = asyncio.create_task(lane.reports.run())
+        working = start_task(lane.queue.run(self._reconcile, _WORKERS_PER_MEMBER), f"the queue of {cluster}")
+        reporting = start_task(lane.reports.run(), f"the status reports of {cluster}")
         try:
             while not self._destinations.is_gone(cluster) or self._works.on_cluster(cluster):
                 lane.changed.clear()
@@ -107,7 +111,9 @@ class ExecutionController:
         work, destination, view = tracked.work, self._destinations.get(tracked.cluster), self._view(tracked.cluster)
         if destination is None and not self._destinations.is_gone(tracked.cluster):
             return
-        courier = Courier(self._host.client, view, self._kinds, work) if view else None
+        courier = (
+            Courier(tracked, view, self._kinds, self._namespaces, self._pause, self._host.events) if view else None
+        )
         if work.metadata.deletion_timestamp is not None:
             has_agent = destination and destination.is_pull and (destination.is_ready or not destination.leaving_since)
             if not has_agent:
@@ -197,6 +203,7 @@ class ExecutionController:
             self._wake(tracked)
 
     def _on_resume(self) -> None:
+        self._namespaces.sync_all()
         for tracked in self._works.values():
             self._wake(tracked)
 

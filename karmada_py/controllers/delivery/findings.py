@@ -30,12 +30,14 @@ def conditions_for(
     """All the binding's conditions, with ours brought up to date."""
     found: list[_Finding] = []
     conditions = binding.status.conditions
-    if plan.move.held:
+    if plan.move.held or plan.kept_for:
         reason, message = _why_held(plan)
         said = find_condition(conditions, MOVE_HELD)
         if said and said.last_transition_time and now - said.last_transition_time >= patience:
             reason = OVERDUE
-        found.append((MOVE_HELD, "True", reason, f"Keeping what runs on {names(plan.move.held)} {message}"))
+        found.append(
+            (MOVE_HELD, "True", reason, f"Keeping what runs on {names({*plan.move.held, *plan.kept_for})} {message}")
+        )
     if plan.left_behind:
         reason, remedy = "DeletionSuppressed", "set suppressDeletion to false in its eviction task"
         if holds_data(template):
@@ -55,6 +57,8 @@ def conditions_for(
 
 
 def _why_held(plan: Plan) -> tuple[str, str]:
+    if not plan.move.held:
+        return "WaitingForWorkloads", f"for as long as {names(set(map(str, plan.kept_for.values())))} runs there"
     if plan.move.waiting_for:
         return "WaitingForReplacement", f"until the workload is healthy on {names(plan.move.waiting_for)}"
     if plan.lacks_completions:

@@ -1,8 +1,9 @@
-"""Keeps a workload from reaching a member before the ConfigMaps, Secrets, accounts and claims that it needs."""
+"""Keeps a workload from reaching a member before its dependencies and, in a move, the rest of its application."""
 
 import time
 from collections.abc import Callable
 
+from karmada_py.controllers.delivery.applications import Applications
 from karmada_py.controllers.delivery.tracked_work import TrackedWork
 from karmada_py.controllers.delivery.works import Works
 from karmada_py.controllers.host import Host
@@ -18,13 +19,15 @@ class Ordering:
         """`wake(work, seconds)` has a Work looked at again."""
         self._patience, self._wake = host.config.delivery.dependency_wait_seconds, wake
         self._templates, self._works = host.shared(Templates), host.shared(Works)
+        self._applications = host.shared(Applications)
         self._waiting_since: dict[Key, float] = {}
         self._works.subscribe(self._on_work)
 
     def must_wait(self, tracked: TrackedWork) -> bool:
         """If so, the Work is woken in time. A dependency that is stuck delays it only for so long."""
         key = Key.of(tracked.work)
-        if not any(self._is_on_its_way(dependency, tracked.cluster) for dependency in tracked.dependencies):
+        lacks_dependency = any(self._is_on_its_way(dependency, tracked.cluster) for dependency in tracked.dependencies)
+        if not lacks_dependency and not self._applications.is_support_on_its_way(tracked):
             self._waiting_since.pop(key, None)
             return False
         if time.monotonic() - self._waiting_since.setdefault(key, time.monotonic()) >= self._patience:

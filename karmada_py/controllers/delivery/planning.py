@@ -8,12 +8,15 @@ from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.api.failover import DIRECT_PURGE_MODES
 from karmada_py.api.meta import find_condition
+from karmada_py.controllers.delivery.applications import User
 from karmada_py.controllers.delivery.destinations import Destination
 from karmada_py.controllers.delivery.tracked_work import (
+    AUTOSCALED_REPLICAS,
     DEPENDENCY_ONLY,
     GROWN_FROM,
     REPLICAS,
     RETIRED,
+    SCALED_FROM,
     Retirement,
     TrackedWork,
 )
@@ -21,19 +24,16 @@ from karmada_py.engine.apportion import apportion
 from karmada_py.engine.decision import SCHEDULED
 from karmada_py.engine.quota.claims import RECLAIMED_ANNOTATION
 from karmada_py.engine.request import Strategy, targets_of
+from karmada_py.workloads.fields import dig
 from karmada_py.workloads.kinds import KindRule
 from karmada_py.workloads.manifest import job_completions
-from karmada_py.workloads.moves import Copy, Move, Purge, plan_move
-from karmada_py.workloads.template import Template
+from karmada_py.workloads.marks import TEMPLATE_REVISION
+from karmada_py.workloads.moves import Copy, Move, Purge, ScaleUp, plan_move
+from karmada_py.workloads.replacement import HOLDS_DATA
+from karmada_py.workloads.template import Template, TemplateKey
 
 DELETE_ON_MOVE = "scheduling.karmada-py.io/delete-on-move"
 """As "true" on a template that holds data, it lets a move delete the old copy."""
-_HOLDS_DATA = (
-    ("", "Namespace"),
-    ("", "PersistentVolume"),
-    ("", "PersistentVolumeClaim"),
-    ("apiextensions.k8s.io", "CustomResourceDefinition"),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +50,8 @@ class Situation:
     unjoin_cutoff: datetime
     """For a cluster that began to leave before this, the scheduler has had its chance."""
     clears_when_refused: bool = False
+    user_on: Callable[[str], User | None] = lambda cluster: None
+    """A workload of the same application that still runs on a cluster."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ class Share:
     is_dependency_only: bool = False
     is_frozen: bool = False
     """It gets no more changes from the template, so that a bad one cannot break the copy that a move falls back on."""
+    scale_up: ScaleUp | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +80,14 @@ class Plan:
     removals: dict[str, Removal] = field(default_factory=dict)
     left_behind: list[str] = field(default_factory=list)
     """The clusters that keep a copy although no move waits."""
+    kept_for: dict[str, TemplateKey] = field(default_factory=dict)
+    """The clusters that keep a copy because a workload of the same application is still there, and that workload."""
     lacks_completions: bool = False
     """Whether old copies of a Job are held because the remaining ones cannot take on their completions."""
 
 
 def holds_data(template: Template) -> bool:
-    return template.key[:2] in _HOLDS_DATA and template.annotations.get(DELETE_ON_MOVE) != "true"
+    return template.key[:2] in HOLDS_DATA and template.annotations.get(DELETE_ON_MOVE) != "true"
 
 
 def plan(situation: Situation) -> Plan:
@@ -123,12 +128,18 @@ class _Planner:
         is_pinned = name in move.counts and name not in targets and name not in move.held
         count = move.counts.get(name) if self._is_counted else None
         if name in move.counts and not is_pinned:
-            is_frozen = self._template.finished or (name not in targets and name not in self._s.required)
-            result.shares[name] = Share(count, completions, move.grown_from.get(name), is_frozen=is_frozen)
+            is_frozen = self._is_at_rest(tracked) or (name not in targets and name not in self._s.required)
+            scale_up = move.scale_ups.get(name) if name in targets else None
+            result.shares[name] = Share(
+                count, completions, move.grown_from.get(name), is_frozen=is_frozen, scale_up=scale_up
+            )
         elif name in self._s.required:
             result.shares[name] = Share(is_dependency_only=True)
         elif tracked and self._has_left(tracked):
             return
+        elif not (is_pinned or self._keeps_data()) and (user := self._s.user_on(name)):
+            result.shares[name] = Share(is_frozen=user.is_leaving)
+            result.kept_for[name] = user.key
         elif not (is_pinned or self._keeps_data()):
             inherited = (
                 tracked and DEPENDENCY_ONLY in tracked.notes and tracked.work.spec.preserve_resources_on_deletion
@@ -140,6 +151,11 @@ class _Planner:
         else:
             result.shares[name] = Share(count, is_dependency_only=not is_pinned, is_frozen=True)
             result.left_behind.append(name)
+
+    def _is_at_rest(self, tracked: TrackedWork | None) -> bool:
+        """What has finished follows its user's edits and nothing else, since a changed override could run it again."""
+        revision = tracked and dig(tracked.manifest, "metadata", "annotations", TEMPLATE_REVISION)
+        return self._template.finished and revision == self._template.revision
 
     def _copies(self) -> dict[str, Copy]:
         """Those that a placement put there."""
@@ -155,7 +171,9 @@ class _Planner:
                 count = min(count, self._placed.get(name, count))  # nothing is coming to replace what a quota took
             # A retired copy may be half deleted, so it has to prove itself like a new one.
             grown_from = 0 if self._has_left(tracked) else tracked.number(GROWN_FROM)
-            copies[name] = Copy(count, healthy, grown_from, self._purge(name))
+            autoscaled = dig(tracked.reported, AUTOSCALED_REPLICAS) if self._is_counted else None
+            scale_up = ScaleUp(tracked.number(SCALED_FROM) or 0, tracked.scale_to) if tracked.scale_to else None
+            copies[name] = Copy(count, healthy, grown_from, self._purge(name), autoscaled, scale_up, tracked.is_current)
         for name, live in () if self._follows else self._s.strays.items():
             count = self._count(live)
             # If it has just its share, the lost Work may have said that a move was waiting for it.
@@ -215,6 +233,8 @@ class _Planner:
         if self._template.key[:2] != ("batch", "Job") or not is_divided or not (total := self._all_completions()):
             return {}
         existing = {**self._s.strays, **{name: each.manifest for name, each in self._s.works.items()}}
+        if len({*targets, *existing}) == 1 and dig(self._template.load(), "spec", "completionMode") == "Indexed":
+            return {}  # it is whole, and can be resized
         fixed = {name: job_completions(existing[name]) or 0 for name in targets if name in existing}
         new = sorted(targets.keys() - fixed.keys())
         weights = [targets[name] for name in new]

@@ -10,10 +10,12 @@ from karmada_py.api.binding import Binding, TargetCluster
 from karmada_py.api.meta import find_condition
 from karmada_py.controllers.bindings import template_of
 from karmada_py.controllers.delivery.destinations import Destinations
+from karmada_py.controllers.delivery.lineage import is_replaced
 from karmada_py.controllers.delivery.rendering import placement_digest
 from karmada_py.controllers.delivery.tracked_work import DEPENDENCY_ONLY, PLACEMENT, REPLICAS, TrackedWork
 from karmada_py.controllers.delivery.works import Works
 from karmada_py.controllers.host import Host
+from karmada_py.controllers.templates import Templates
 from karmada_py.engine.applied import canonical
 from karmada_py.engine.decision import SCHEDULED
 from karmada_py.engine.request import AT_ZERO_ANNOTATION
@@ -29,6 +31,7 @@ class Recall:
     def __init__(self, host: Host) -> None:
         self._events, self._patience = host.events, host.config.delivery.missing_cluster_wait_seconds
         self._works, self._destinations = host.shared(Works), host.shared(Destinations)
+        self._templates = host.shared(Templates)
         self._present: set[str] = set()
         self._waiting_since = time.monotonic()
         self._destinations.subscribe(self._on_destination)
@@ -54,7 +57,11 @@ class Recall:
         return self._with_term(binding)
 
     def _placed(self, binding: Binding) -> dict[str, TrackedWork]:
-        works = self._works.of_template(template_of(binding))
+        key = template_of(binding)
+        works, template = self._works.of_template(key), next(iter(self._templates.versions(key)), None)
+        if template and template.runs_to_completion:  # a new Job owes nothing to where an earlier one ran
+            definition = self._templates.definition_of(key)
+            works = {name: each for name, each in works.items() if not is_replaced(each, template, definition)}
         return {name: each for name, each in works.items() if not each.is_retired and DEPENDENCY_ONLY not in each.notes}
 
     def _with_term(self, binding: Binding) -> Binding:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from karmada_py.api import keys
@@ -16,17 +16,19 @@ from karmada_py.api.policy import Suspension
 from karmada_py.api.work import Work, WorkloadTemplate, WorkSpec
 from karmada_py.controllers.delivery import tracked_work as noted
 from karmada_py.controllers.delivery.destinations import Destination
+from karmada_py.controllers.delivery.lineage import is_replaced
 from karmada_py.controllers.delivery.planning import Removal, Share
 from karmada_py.controllers.delivery.tracked_work import TrackedWork
 from karmada_py.engine.detection.binding import recorded_revision
 from karmada_py.engine.detection.claims import derived_id
 from karmada_py.workloads.dependencies import dependencies
 from karmada_py.workloads.drift import without_nulls
-from karmada_py.workloads.kinds import Kinds
-from karmada_py.workloads.management import as_managed, with_marks
+from karmada_py.workloads.kinds import Definition, Kinds
+from karmada_py.workloads.management import SCALE_TO, as_managed, with_marks
 from karmada_py.workloads.manifest import member_manifest
 from karmada_py.workloads.marks import CLAIM_ANNOTATIONS
 from karmada_py.workloads.overrides import apply_overrides
+from karmada_py.workloads.replacement import template_uid
 from karmada_py.workloads.template import Template
 
 _Notes = Mapping[str, object]
@@ -40,49 +42,77 @@ class Renderer:
     overrides: Sequence[Override]
     kinds: Kinds
     now: datetime
+    definition: Definition | None = None
+    warnings: set[str] = field(default_factory=set)
+    """What the overrides had to say about the Works rendered so far."""
 
     def work(self, name: str, destination: Destination | None, share: Share, old: TrackedWork | None) -> Work:
         """There must be a destination or an old Work. Raises OverrideFailed."""
         # A binding that lags behind its template is about to change, or has been told to wait for something.
         is_behind = recorded_revision(self.binding) not in (None, self.template.revision)
-        if old and old.number(noted.REPLICAS) == share.replicas and (share.is_frozen or is_behind):
-            work = old.work
+        counts = share.replicas, share.scale_up.to if share.scale_up else None
+        if old and (old.number(noted.REPLICAS), old.scale_to) == counts and (share.is_frozen or is_behind):
+            work = self._unchanged(old, share)
         elif destination is not None:
             work = self._filled(name, destination, share, old)
         elif old is not None:
-            work = old.work
+            work = self._unchanged(old, share)
         else:
             raise LookupError("a Work needs a cluster")
         notes = {
             noted.PLACEMENT: placement_digest(self.binding.metadata.annotations.get(keys.APPLIED_PLACEMENT, "")),
             noted.GROWN_FROM: share.grown_from,
+            noted.SCALED_FROM: share.scale_up.start if share.scale_up else None,
             noted.DEPENDENCY_ONLY: "true" if share.is_dependency_only else None,
             noted.RETIRED: None,
         }
-        if old is None or old.is_restored:
-            created = old.work.metadata.creation_timestamp if old else None
-            notes[noted.TEMPLATE_SEEN] = format_time(created or self.now)
+        if template_uid(work.spec.workload.manifests[0]) in ("", self.template.uid):
+            notes |= self._lineage(old)
         preserves = self.binding.spec.preserve_resources_on_deletion or None
         work = work.replace(spec=work.spec.replace(preserve_resources_on_deletion=preserves))
         return following_suspension(annotated(work, notes), self.binding)
+
+    def _unchanged(self, old: TrackedWork, share: Share) -> Work:
+        """The Work with the content that it has. After a restore, that content is the new template's."""
+        is_restored = not old.is_of(self.template.uid) and not is_replaced(old, self.template, self.definition)
+        # A Job is not passed off as the new one before the member has compared the two.
+        if not is_restored or (self.template.runs_to_completion and not share.is_frozen):
+            return old.work
+        return _holding(old.work, with_marks(old.manifest, {}, {keys.TEMPLATE_UID: self.template.uid}))
+
+    def _lineage(self, old: TrackedWork | None) -> dict[str, str]:
+        """The annotations by which a later template of this name is told from a restored one."""
+        notes, template = {}, self.template
+        if old is None or old.is_restored:
+            created = old.work.metadata.creation_timestamp if old else None
+            notes[noted.TEMPLATE_SEEN] = format_time(created or self.now)
+        if old and template.runs_to_completion:  # a second write, but a wrong guess would run it again
+            notes[noted.WORK_UID] = old.work.metadata.uid
+        if old and is_replaced(old, template, self.definition):
+            notes[noted.REPLACES] = template.uid
+        # The cache may still hold a template that went with an earlier CRD.
+        if self.definition and template.created and template.created >= self.definition.created:
+            notes[noted.CRD_UID] = self.definition.uid
+        return notes
 
     def _filled(self, name: str, destination: Destination, share: Share, old: TrackedWork | None) -> Work:
         cluster = destination.cluster
         namespace = execution_namespace(cluster.metadata.name)
         labels, origin = self._origin(namespace, old)
         state = self._preserved_state(cluster.metadata.name, old)
-        manifest = member_manifest(self.template, self.kinds, replicas=share.replicas, completions=share.completions)
+        replicas = max(share.scale_up.to, share.replicas or 0) if share.scale_up else share.replicas
+        manifest = member_manifest(self.template, self.kinds, replicas=replicas, completions=share.completions)
         overridden = apply_overrides(manifest, self.overrides, lambda affinity: affinity.matches(cluster), self.kinds)
-        resolution = {keys.CONFLICT_RESOLUTION: self._conflict_resolution()}
-        manifest = with_marks(without_nulls(overridden.manifest), state | labels, origin | resolution)
+        self.warnings.update(overridden.warnings)
+        orders = {keys.CONFLICT_RESOLUTION: self._conflict_resolution()}
+        if share.scale_up:
+            orders[SCALE_TO] = str(share.scale_up.to)
+        manifest = with_marks(without_nulls(overridden.manifest), state | labels, origin | orders)
         manifest = as_managed(manifest, namespace, name)
         if destination.is_pull:
             manifest = _with_key_lists(manifest)
         work = old.work if old else Work(metadata=ObjectMeta(namespace=namespace, name=name), spec=WorkSpec())
-        work = work.replace(
-            metadata=work.metadata.replace(labels=work.metadata.labels | labels),
-            spec=work.spec.replace(workload=WorkloadTemplate(manifests=(manifest,))),
-        )
+        work = _holding(work.replace(metadata=work.metadata.replace(labels=work.metadata.labels | labels)), manifest)
         notes = {
             **dict.fromkeys((keys.APPLIED_OVERRIDES, keys.APPLIED_CLUSTER_OVERRIDES)),
             **overridden.annotations,
@@ -157,6 +187,10 @@ def following_suspension(work: Work, binding: Binding) -> Work:
     is_suspended = suspends(binding.spec.suspension, work)
     claim = {key: binding.metadata.annotations.get(key) if is_suspended else None for key in CLAIM_ANNOTATIONS}
     return annotated(work.replace(spec=work.spec.replace(suspend_dispatching=is_suspended or None)), claim)
+
+
+def _holding(work: Work, manifest: Json) -> Work:
+    return work.replace(spec=work.spec.replace(workload=WorkloadTemplate(manifests=(manifest,))))
 
 
 def _with_key_lists(manifest: Json) -> Json:

@@ -1,18 +1,23 @@
 """The end of a Work: its objects leave the member, or are let go, and then the Work itself is deleted."""
 
 import logging
+from collections.abc import Callable
 
 from karmada_py.api.keys import WORK_FINALIZER
 from karmada_py.api.work import Work
 from karmada_py.controllers.delivery.courier import Courier
 from karmada_py.controllers.delivery.destinations import Destination
 from karmada_py.controllers.delivery.pause import Pause
-from karmada_py.controllers.delivery.tracked_work import TrackedWork
+from karmada_py.controllers.delivery.tracked_work import RETIRED, Retirement, TrackedWork
 from karmada_py.controllers.delivery.works import Works
 from karmada_py.controllers.host import Host
+from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
+from karmada_py.workloads.fields import dig, group_kind
 
 log = logging.getLogger(__name__)
+
+_LOOK_AGAIN_SECONDS = 2.0
 
 
 def must_go(tracked: TrackedWork, destination: Destination | None) -> bool:
@@ -23,8 +28,9 @@ def must_go(tracked: TrackedWork, destination: Destination | None) -> bool:
 
 
 class Retiring:
-    def __init__(self, host: Host, pause: Pause) -> None:
-        self._works, self._pause = host.shared(Works), pause
+    def __init__(self, host: Host, pause: Pause, wake: Callable[[TrackedWork, float], None]) -> None:
+        """`wake(work, seconds)` has a Work looked at again."""
+        self._works, self._events, self._pause, self._wake = host.shared(Works), host.events, pause, wake
 
     async def retire(self, tracked: TrackedWork, destination: Destination | None, courier: Courier | None) -> None:
         """`courier` is None if the member cannot be reached. Whatever holds this up wakes the Work when it ends."""
@@ -38,6 +44,10 @@ class Retiring:
         if is_suspended and not destination.leaving_since:
             return
         preserve = bool(work.spec.preserve_resources_on_deletion) or destination.keeps_workloads or is_suspended
+        orphans = tracked.notes.get(RETIRED) == Retirement.ORPHANED
+        if not preserve and self._defines_a_kind_in_use(tracked):
+            self._wake(tracked, _LOOK_AGAIN_SECONDS)
+            return
 
         async def may_go() -> bool:
             is_allowed = not self._pause.is_on if preserve else await self._pause.allows_deleting(work)
@@ -46,10 +56,12 @@ class Retiring:
 
         if destination.is_pull:
             if await may_go():
-                await self._hand_to_agent(tracked, preserve)
+                await self._hand_to_agent(tracked, preserve or orphans)  # an agent can only delete with the dependents
         elif courier is not None:
             for manifest in work.spec.workload.manifests:
-                if not await courier.remove(manifest, preserve=preserve, may_go=may_go):
+                if not await courier.remove(
+                    manifest, "Release" if preserve else "Orphan" if orphans else "Background", may_go
+                ):
                     return
             await self.drop(work)
 
@@ -61,6 +73,18 @@ class Retiring:
             await self._works.write(work, work.replace(metadata=work.metadata.replace(finalizers=others)))
         elif work.metadata.deletion_timestamp is None:
             await self._works.delete(work)
+
+    def _defines_a_kind_in_use(self, tracked: TrackedWork) -> bool:
+        """Deleting a CRD on the member would delete every object of its kind there."""
+        if tracked.template is None or tracked.template[:2] != ("apiextensions.k8s.io", "CustomResourceDefinition"):
+            return False
+        kind = dig(tracked.manifest, "spec", "group"), dig(tracked.manifest, "spec", "names", "kind")
+        held = (each.work.spec.workload.manifests for each in self._works.on_cluster(tracked.cluster))
+        if not any(group_kind(manifest) == kind for manifests in held for manifest in manifests):
+            return False
+        message = f"{tracked.template} stays on {tracked.cluster} for as long as Works hold a {kind[1]} there"
+        self._events.warning(Subject.of(tracked.work), "CrdInUse", message, topic="crd")
+        return True
 
     async def _hand_to_agent(self, tracked: TrackedWork, preserve: bool) -> None:
         """An agent deletes the objects of a Work that its finalizer holds. If none has reported, none is waited for."""

@@ -11,7 +11,10 @@ from karmada_py.api.binding import ResourceHealth
 from karmada_py.api.membership import execution_namespace
 from karmada_py.api.meta import Condition, find_condition
 from karmada_py.api.work import Work
-from karmada_py.workloads.fields import dig
+from karmada_py.controllers.delivery.compression import expanded
+from karmada_py.workloads.fields import dig, objects_at
+from karmada_py.workloads.management import SCALE_TO
+from karmada_py.workloads.replacement import template_uid
 from karmada_py.workloads.template import TemplateKey
 
 APPLIED = "Applied"
@@ -22,6 +25,8 @@ PLACEMENT = "scheduling.karmada-py.io/placement"
 """A digest of the policy's placement under which the scheduler last placed the workload."""
 GROWN_FROM = "scheduling.karmada-py.io/grown-from"
 """While a move waits for this copy: the count that it had before."""
+SCALED_FROM = "scheduling.karmada-py.io/scaled-from"
+"""While a move scales this copy up to take on autoscaled replicas: how many it really ran before."""
 DEPENDENCIES = "scheduling.karmada-py.io/dependencies"
 """What must be beside it on the member, as "Kind/name,Kind/name"."""
 DEPENDENCY_ONLY = "scheduling.karmada-py.io/dependency-only"
@@ -32,6 +37,15 @@ RETIRED = "scheduling.karmada-py.io/retired"
 """The order to remove the member's object and then the Work. Its value is a `Retirement`."""
 TEMPLATE_SEEN = "scheduling.karmada-py.io/template-seen"
 """A time, no earlier than the Work's creation, at which its template existed."""
+WORK_UID = "scheduling.karmada-py.io/work-uid"
+"""For a kind that runs to completion: the Work's own UID when its template was last seen. A restore changes that."""
+CRD_UID = "scheduling.karmada-py.io/crd-uid"
+"""For a custom kind: the UID of its CRD when the template was last seen."""
+REPLACES = "scheduling.karmada-py.io/replaces"
+"""The UID of a template that took the place of a deleted one. The member's object may be replaced to match it."""
+
+AUTOSCALED_REPLICAS = "autoscaledReplicas"
+"""In the status of an object whose replica count the member decides: that count."""
 
 _CREATION_TAKES = timedelta(seconds=60)  # a slower one costs a second write, just when the host can least afford it
 
@@ -40,6 +54,10 @@ class Retirement(StrEnum):
     MOVED = "Moved"
     UNJOINED = "Unjoined"
     TEMPLATE_DELETED = "TemplateDeleted"
+    ORPHANED = "Orphaned"
+    """The template was deleted with `--cascade=orphan`, and so is the member's object."""
+    REPLACED = "Replaced"
+    """The template is a new object that has to run from its start, so it gets a new Work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +71,9 @@ class TrackedWork:
 
     @classmethod
     def parse(cls, raw: Json) -> Self:
+        manifests = objects_at(raw, "spec", "workload", "manifests")
+        if (whole := list(map(expanded, manifests))) != manifests:
+            raw = raw | {"spec": raw["spec"] | {"workload": {"manifests": whole}}}
         work = Work.model_validate(raw)
         namespace, notes, prefix = work.metadata.namespace, work.metadata.annotations, execution_namespace("")
         cluster = namespace.removeprefix(prefix) if namespace.startswith(prefix) else ""
@@ -76,10 +97,18 @@ class TrackedWork:
         text = self.notes.get(annotation, "")
         return int(text) if text.isdecimal() else None
 
-    def is_of(self, template_uid: str) -> bool:
+    def is_of(self, uid: str) -> bool:
         """Whether it holds this very template, and not an earlier one of the same name."""
-        held = dig(self.manifest, "metadata", "annotations", keys.TEMPLATE_UID)
-        return not (held and template_uid) or held == template_uid
+        return not uid or template_uid(self.manifest) in ("", uid)
+
+    @property
+    def replaces_predecessor(self) -> bool:
+        return self.template is not None and self.notes.get(REPLACES) == template_uid(self.manifest)
+
+    @property
+    def scale_to(self) -> int | None:
+        text = str(dig(self.manifest, "metadata", "annotations", SCALE_TO))
+        return int(text) if text.isdecimal() else None
 
     @property
     def is_retired(self) -> bool:
@@ -88,6 +117,8 @@ class TrackedWork:
     @property
     def is_restored(self) -> bool:
         """Whether it came from a backup, and its template has not been seen since. That may still be on its way."""
+        if WORK_UID in self.notes:
+            return self.notes[WORK_UID] != self.work.metadata.uid
         created = self.work.metadata.creation_timestamp
         try:
             return created is None or created > datetime.fromisoformat(self.notes[TEMPLATE_SEEN]) + _CREATION_TAKES

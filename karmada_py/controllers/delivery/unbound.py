@@ -4,9 +4,12 @@ import logging
 from datetime import timedelta
 
 from karmada_py.api import keys
+from karmada_py.api.binding import Binding
 from karmada_py.api.policy import ClusterPropagationPolicy, PropagationPolicy
 from karmada_py.api.work import Work
+from karmada_py.controllers.bindings import is_orphaned
 from karmada_py.controllers.delivery.destinations import Destinations
+from karmada_py.controllers.delivery.lineage import has_lost_its_crd
 from karmada_py.controllers.delivery.planning import Removal, holds_data
 from karmada_py.controllers.delivery.rendering import annotated, retired, suspends
 from karmada_py.controllers.delivery.tracked_work import RETIRED, Retirement, TrackedWork
@@ -26,15 +29,18 @@ class Unbound:
         self._templates, self._works = host.shared(Templates), host.shared(Works)
         self._destinations = host.shared(Destinations)
 
-    async def reconcile(self, key: TemplateKey) -> bool:
+    async def reconcile(self, key: TemplateKey, binding: Binding | None) -> bool:
         """Returns whether to look again shortly, for a change that no watch would report."""
         works = self._works.of_template(key).values()
         template = next(iter(self._templates.versions(key)), None)
         living = next((each for each in works if not each.is_retired), None)
         is_gone = not template and living and await self._templates.is_gone(key, living.manifest["apiVersion"])
+        reason = Retirement.ORPHANED if binding and is_orphaned(binding) else Retirement.TEMPLATE_DELETED
         look_again = False
         for tracked in works:
-            work = self._retired_with_template(tracked) if is_gone else tracked.work
+            work = tracked.work
+            if not template and not tracked.is_retired:
+                work = self._without_template(key, tracked, reason if is_gone else None)
             if template and tracked.notes.get(RETIRED) == Retirement.TEMPLATE_DELETED:
                 preserves = work.spec.preserve_resources_on_deletion or None
                 work = work.replace(spec=work.spec.replace(preserve_resources_on_deletion=preserves))
@@ -49,16 +55,23 @@ class Unbound:
             await self._works.write(tracked.work, work)
         return look_again
 
-    def _retired_with_template(self, tracked: TrackedWork) -> Work:
-        work = tracked.work
-        if tracked.is_retired:
+    def _without_template(self, key: TemplateKey, tracked: TrackedWork, deleted: Retirement | None) -> Work:
+        """`deleted` is None unless the host serves the template's kind and has no such object."""
+        work, watch = tracked.work, self._templates.watch_of((tracked.manifest["apiVersion"], key.kind))
+        if has_lost_its_crd(tracked, self._templates.definition_of(key)):
+            cause = "went with its CRD"
+        elif deleted and tracked.is_restored:
+            cause = "has not been seen since this Work was restored"
+        elif deleted:
+            log.info("%s is deleted, so it leaves cluster %s", key, tracked.cluster)
+            return retired(work, Removal(deleted, bool(work.spec.preserve_resources_on_deletion)))
+        elif watch and watch.problem:
+            cause = f"cannot be read ({watch.problem})"
+        else:
             return work
-        if tracked.is_restored:
-            message = f"{tracked.template} has not been seen since this Work was restored, so its copy keeps running"
-            self._host.events.warning(Subject.of(work), "TemplateMissing", message, topic="template")
-            return work
-        log.info("%s is deleted, so it leaves cluster %s", tracked.template, tracked.cluster)
-        return retired(work, Removal(Retirement.TEMPLATE_DELETED, bool(work.spec.preserve_resources_on_deletion)))
+        message = f"{key} {cause}, so it stays on {tracked.cluster} until it returns or `karmada-py prune` removes it"
+        self._host.events.warning(Subject.of(work), "TemplateMissing", message, topic="template")
+        return work
 
     def _after_unjoin(self, cluster: str, work: Work, template: Template | None) -> tuple[Work, bool]:
         """The Work, retired if its cluster is leaving and no binding came in time; and whether that time is running."""

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from karmada_py.api.base import Json, format_time
 from karmada_py.api.membership import execution_namespace
 from karmada_py.api.work import Work, WorkStatus
+from karmada_py.controllers.delivery.compression import compressed
 from karmada_py.controllers.delivery.tracked_work import TEMPLATE_SEEN, TrackedWork
 from karmada_py.controllers.host import Host
 from karmada_py.controllers.templates import Api, Templates
@@ -15,6 +16,7 @@ from karmada_py.kube.errors import NotFound
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.workloads.fields import dig
 from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey
 
@@ -83,9 +85,9 @@ class Works:
     async def write(self, old: Work | None, new: Work) -> None:
         """Creates the Work, or patches all but its status. Raises Conflict if `old` is stale."""
         if old is not None:
-            await self._patch(old, merge_patch_between(_without_status(old), _without_status(new)))
+            await self._patch(old, _as_stored(merge_patch_between(_without_status(old), _without_status(new))))
             return
-        self._informer.observe(await self._client.create(WORKS, _without_status(new)))
+        self._informer.observe(await self._client.create(WORKS, _as_stored(_without_status(new))))
         stored = self.get(Key.of(new))
         if stored and stored.is_restored and (created := stored.work.metadata.creation_timestamp):
             # A slow server or a wrong clock has made it look like one from a backup.
@@ -128,6 +130,12 @@ def _kinds_in(tracked: TrackedWork | None) -> set[Api]:
         return set()
     held = {(manifest["apiVersion"], manifest["kind"]) for manifest in tracked.work.spec.workload.manifests}
     return held | {("v1", dependency.kind) for dependency in tracked.dependencies}
+
+
+def _as_stored(body: Json) -> Json:
+    if manifests := dig(body, "spec", "workload", "manifests"):
+        body["spec"]["workload"]["manifests"] = list(map(compressed, manifests))
+    return body
 
 
 def _without_status(work: Work) -> Json:

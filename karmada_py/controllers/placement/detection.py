@@ -1,6 +1,7 @@
 """The detector's part of a reconcile: what a template's binding should say. And knowing when to ask again."""
 
 import logging
+import time
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
@@ -8,7 +9,7 @@ from datetime import datetime
 from karmada_py.api.binding import Binding
 from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
 from karmada_py.api.policy import Policy
-from karmada_py.controllers.bindings import Bindings, template_of
+from karmada_py.controllers.bindings import Bindings, is_owned, template_of
 from karmada_py.controllers.host import Host
 from karmada_py.controllers.placement.policy_status import PolicyStatuses
 from karmada_py.controllers.placement.queue import PlacementQueue, priority_of
@@ -23,11 +24,12 @@ from karmada_py.telemetry.spans import child_span
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.kinds import is_built_in
 from karmada_py.workloads.selection import closeness
-from karmada_py.workloads.template import Template, TemplateKey
+from karmada_py.workloads.template import ORPHAN_FINALIZER, Template, TemplateKey
 
 log = logging.getLogger(__name__)
 
 PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
+_COLLECTOR_SECONDS = 5.0
 
 
 class Detecting:
@@ -37,6 +39,7 @@ class Detecting:
         self._policies = host.shared(PolicyWatch)
         self._index, self._priorities = PolicyIndex(), dict[str, int]()
         self._made_by_custom_kinds: set[TemplateKey] = set()
+        self._orphaning_since: dict[TemplateKey, float] = {}
         self.statuses = PolicyStatuses(host, queue, controllers)
         overrides = host.informer(OverridePolicy, optional=True), host.informer(ClusterOverridePolicy, optional=True)
         self._detector = Detector(
@@ -74,7 +77,9 @@ class Detecting:
         versions = self._templates.versions(key)
         if not versions:
             self.statuses.forget(key)
-            return None if existing is None or await self._delete_if_orphaned(key, existing) else existing
+            return None if existing is None or await self._delete_with_template(key, existing) else existing
+        if existing and versions[0].orphans_dependents:
+            return await self._orphan(versions[0], existing)
         found: Notes = {}
         with child_span("match", found):
             template, detection = self._detect(versions, existing)
@@ -94,10 +99,9 @@ class Detecting:
         results = [(template, self._detector.detect(template, existing)) for template in versions]
         return next((result for result in results if result[1].match.winner), results[0])
 
-    async def _delete_if_orphaned(self, key: TemplateKey, binding: Binding) -> bool:
+    async def _delete_with_template(self, key: TemplateKey, binding: Binding) -> bool:
         """Does what a garbage collector would. A binding that its template never owned is somebody's own work."""
-        owners = binding.metadata.owner_references
-        if not any((owner.kind, owner.name) == (key.kind, key.name) for owner in owners):
+        if not is_owned(binding):
             return False
         if binding.metadata.deletion_timestamp is not None:
             return True
@@ -106,6 +110,16 @@ class Detecting:
         await self._bindings.delete(binding)
         log.info("%s is gone, so its binding is deleted", key)
         return True
+
+    async def _orphan(self, template: Template, binding: Binding) -> Binding:
+        """Does what a garbage collector would for `--cascade=orphan`. The binding stays for the next template."""
+        others = tuple(owner for owner in binding.metadata.owner_references if owner.uid != template.uid)
+        since = self._orphaning_since.setdefault(template.key, time.monotonic())
+        if (left := since + _COLLECTOR_SECONDS - time.monotonic()) > 0 or is_owned(binding):
+            self._queue.add_after(binding, max(left, 1))
+        elif not template.host_writes_status:  # or it may have dependents on the host, which need the real collector
+            await self._templates.remove_finalizer(template, ORPHAN_FINALIZER)
+        return binding.replace(metadata=binding.metadata.replace(owner_references=others))
 
     def _announce(self, template: Template, detection: Detection) -> None:
         subject = Subject(template.api_version, *template.key[1:], template.uid)
@@ -138,6 +152,8 @@ class Detecting:
             yield from (template.key for template in in_reach if closeness([selector], template))
 
     def _on_template(self, key: TemplateKey, old: Template | None, new: Template | None) -> None:
+        if new is None or not new.orphans_dependents:
+            self._orphaning_since.pop(key, None)
         is_made = new is not None and new.owner is not None and not is_built_in(group_of(new.owner.api_version))
         (self._made_by_custom_kinds.add if is_made else self._made_by_custom_kinds.discard)(key)
         if old and new and replace(old, resource_version=new.resource_version, manifest=new.manifest) == new:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from karmada_py.api.keys import TEMPLATES_ONLY
 from karmada_py.controllers.host import Host
 from karmada_py.controllers.templates import Templates
-from karmada_py.engine.policy_report import TEMPLATES_ONLY
 from karmada_py.kube.client import Selection
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import NAMESPACES, Key

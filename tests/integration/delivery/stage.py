@@ -1,5 +1,7 @@
 """What the delivery tests do and look at, within one namespace."""
 
+from contextlib import contextmanager
+
 from karmada_py.workloads.names import binding_name, work_name
 from karmada_py.workloads.template import TemplateKey
 from tests.integration.harness import QUICK_PROBES, condition, eventually, ref
@@ -20,6 +22,11 @@ CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage":
 
 def on(*names):
     return {"clusterAffinity": {"clusterNames": list(names)}, "replicaScheduling": DIVIDED}
+
+
+def as_restored(saved):
+    kept = {name: saved["metadata"].get(name) for name in ("name", "namespace", "labels", "annotations")}
+    return {**saved, "metadata": kept, "status": None}
 
 
 def marks(live):
@@ -62,6 +69,39 @@ class Stage:
         spec = {"resourceSelectors": [{"apiVersion": api_version, "kind": kind}], "placement": placement, **spec}
         return self.create({**ref(POLICY_API, "PropagationPolicy", kind.lower(), self.namespace), "spec": spec})
 
+    def define(self, group, kind):
+        """Installs a custom kind on all three clusters, and returns its CRD once the members are known to serve it."""
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        crd = ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{kind.lower()}s.{group}")
+        crd["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, for a test"}
+        names = {"kind": kind, "plural": f"{kind.lower()}s"}
+        version = {"name": "v1", "served": True, "storage": True, "schema": schema}
+        crd["spec"] = {"group": group, "scope": "Namespaced", "names": names, "versions": [version]}
+        for plane in (self.host, self.a, self.b):
+            plane.apply(crd)
+            eventually(lambda plane=plane: plane.list(f"{group}/v1", kind) is not None)
+        for member in (self.a, self.b):
+            eventually(lambda member=member: f"{group}/v1" in str(self.host.get(self.cluster(member))["status"]))
+        return crd
+
+    def remove_crd(self, name):
+        crd = ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", name)
+        self.host.delete(crd)
+        eventually(lambda: self.host.find(crd), None)
+
+    def whole_policy(self, placement, *templates, **spec):
+        """One policy for the kinds of all these templates."""
+        selectors = [{"apiVersion": each["apiVersion"], "kind": each["kind"]} for each in templates]
+        return self.policy(placement, resourceSelectors=selectors, **spec)
+
+    @contextmanager
+    def operator_down(self):
+        self.operator.kill()
+        try:
+            yield
+        finally:
+            self.operator.start(wait=False)
+
     def place(self, policy, *names):
         self.host.patch(policy, {"spec": {"placement": on(*names)}})
 
@@ -87,6 +127,9 @@ class Stage:
 
     def uids(self, template):
         return [live["metadata"]["uid"] for member in (self.a, self.b) if (live := member.find(template))]
+
+    def applied(self, template, member):
+        return condition(self.host.find(self.work(template, member)) or {}, "Applied")
 
     def health(self, template):
         items = self.host.get(self.binding(template))["status"].get("aggregatedStatus", [])

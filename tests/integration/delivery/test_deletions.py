@@ -213,3 +213,4 @@ def test_a_divided_indexed_job_is_warned_of_and_runs_whole_once_it_is_made_again
         stage.operator.start()
     eventually(lambda: [each["replicas"] for each in stage.host.get(binding)["spec"]["clusters"]], [4])
     eventually(lambda: stage.says(job, INDEXED_JOB_DIVIDED), {})
+    eventually(completions, [4])

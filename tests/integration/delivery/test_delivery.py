@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+from random import Random
 
 import pytest
 
@@ -181,6 +182,117 @@ def test_an_override_changes_or_blocks_only_its_cluster(stage):
     eventually(lambda: stage.says(app, "FullyApplied")["status"], "False")
 
 
+def test_a_registry_override_says_which_init_container_it_leaves_behind(stage):
+    override(
+        stage,
+        "Deployment",
+        "a",
+        imageOverrider=[{"component": "Registry", "operator": "add", "value": "mirror.example"}],
+    )
+    stage.policy(on("a"))
+    stage.app(1, pod={"initContainers": [{"name": "prepare", "image": "example/prepare:1"}]})
+
+    assert "prepare" in eventually(lambda: stage.events("InitImageNotOverridden"))[0]
+
+
+def test_a_namespace_that_we_made_follows_the_hosts_and_no_other_does(stage):
+    namespace = ref("v1", "Namespace", stage.namespace)
+    stage.b.create(namespace)
+    stage.host.patch(
+        namespace, {"metadata": {"labels": {"old": "yes", "scheduling.karmada-py.io/templates-only": "true"}}}
+    )
+    stage.policy(on("a", "b"), "v1", "ConfigMap")
+    config = stage.create(stage.object("ConfigMap"))
+    eventually(lambda: stage.holders(config), ["a", "b"])
+
+    def labels(member):
+        found = member.get(namespace)["metadata"]["labels"]
+        return {key: value for key, value in found.items() if key != "kubernetes.io/metadata.name"}
+
+    assert labels(stage.a) == {"old": "yes"}
+    stage.host.patch(namespace, {"metadata": {"labels": {"old": None, "mesh": "on"}}})
+    eventually(lambda: labels(stage.a), {"mesh": "on"})
+    rule = {"overriders": {"labelsOverrider": [{"operator": "add", "value": {"site": "x"}}]}}
+    selector = {"apiVersion": "v1", "kind": "Namespace", "name": stage.namespace}
+    spec = {"resourceSelectors": [selector], "overrideRules": [rule]}
+    stage.create({**ref(POLICY_API, "ClusterOverridePolicy", stage.namespace), "spec": spec})
+    eventually(lambda: labels(stage.a), {"mesh": "on", "site": "x"})
+    assert labels(stage.b) == {}
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("ConfigMap", '<a href="x">&</a>\n' * 55_000),
+        ("Secret", base64.b64encode(Random(0).randbytes(2**20 - 8)).decode()),
+    ],
+    ids=["html", "random"],
+)
+def test_the_largest_objects_that_the_host_takes_arrive(stage, kind, value):
+    stage.policy(on("a"), "v1", kind)
+    large = stage.create(stage.object(kind, data={"file": value}))
+
+    eventually(lambda: stage.a.get(large)["data"]["file"] == value)
+    stage.host.patch(large, {"data": {"file": "eA=="}})
+    eventually(lambda: stage.a.get(large)["data"]["file"] == "eA==")
+    assert stage.host.get(stage.work(large, stage.a))["spec"]["workload"]["manifests"][0]["kind"] == kind
+
+
+def test_a_members_queue_decides_a_jobs_suspension_until_the_template_changes_its_own(stage):
+    stage.policy(on("a"), "batch/v1", "Job")
+    job = stage.app(1, kind="Job")
+
+    def after(change):
+        mark = str(change)
+        stage.host.patch(job, {"metadata": {"annotations": {"edit": mark}}, "spec": change})
+        eventually(lambda: stage.a.get(job)["metadata"]["annotations"]["edit"], mark)
+        return stage.a.get(job)["spec"]["suspend"]
+
+    eventually(lambda: stage.a.patch(job, {"spec": {"suspend": True}}))
+    assert after({}) is True
+    assert after({"suspend": True}) is True
+    assert after({"suspend": False}) is False
+
+
+def test_a_takeover_by_the_same_manifest_restarts_nothing_and_keeps_what_controllers_added(stage):
+    manifest = stage.manifest(1)
+    manifest["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "DEBUG", "value": "1"}]
+    stage.a.create(ref("v1", "Namespace", stage.namespace))
+    stage.a.kubectl("apply", "-f", "-", stdin=json.dumps(manifest))
+    stage.a.kubectl("rollout", "restart", "deployment/web", "-n", stage.namespace)
+    sidecar = {"spec": {"template": {"spec": {"containers": [{"name": "proxy", "image": "example/proxy:1"}]}}}}
+    path = f"{stage.a.path(manifest)}?fieldManager=injector"
+    before = stage.a.call("PATCH", path, sidecar, "application/strategic-merge-patch+json")
+
+    stage.policy(on("a"), conflictResolution="Overwrite")
+    app = stage.create(manifest)
+
+    stage.settled(app, a=1)
+    assert stage.a.get(app)["spec"] == before["spec"]
+    stage.host.patch(app, {"spec": stage.manifest(1)["spec"]})
+
+    def containers():
+        return {each["name"]: each.get("env") for each in stage.a.get(app)["spec"]["template"]["spec"]["containers"]}
+
+    eventually(containers, {"proxy": None, "app": None})
+
+
+def test_what_was_released_or_has_no_managed_fields_is_overwritten_too(stage):
+    policy = stage.policy(on("a"), "v1", "ConfigMap", preserveResourcesOnDeletion=True, conflictResolution="Overwrite")
+    released = stage.create(stage.object("ConfigMap", data={"old": "1"}))
+    eventually(lambda: stage.holders(released), ["a"])
+    stripped = stage.a.create(stage.object("ConfigMap", "stripped", data={"old": "1"}))
+    stage.a.patch(stripped, {"metadata": {"managedFields": [{}]}})
+    stage.host.delete(released)
+    eventually(lambda: stage.works(released), [])
+    stage.host.patch(policy, {"spec": {"preserveResourcesOnDeletion": None}})
+
+    for each in (released, stripped):
+        stage.create(stage.object("ConfigMap", each["metadata"]["name"], data={"new": "2"}))
+
+    eventually(lambda: [stage.a.get(each)["data"] for each in (released, stripped)], [{"new": "2"}] * 2)
+
+
 def test_dependencies_arrive_first_and_leave_after_their_last_user(stage):
     needs = [stage.create(stage.object(kind)) for kind in ("ConfigMap", "Secret", "ServiceAccount")]
     volumes = [
@@ -229,6 +341,9 @@ def test_a_divided_job_shares_its_completions_and_never_runs_again(stage):
     assert stage.host.get(job)["status"]["succeeded"] == 4
 
     stage.a.delete(job)
+    stage.host.patch(job, {"metadata": {"labels": {"seen": "yes"}}})
+    eventually(lambda: stage.b.get(job)["metadata"]["labels"]["seen"])
+    eventually(lambda: stage.says(job, "FullyApplied")["status"], "True")
     stage.place(policy, "a")
     consistently(lambda: stage.holders(job), ["b"], seconds=1.5)
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.integration.delivery.stage import CONFIG, DIVIDED, POLICY_API, SWITCH, WORKS, on
-from tests.integration.harness import CRDS, condition, consistently, eventually, ref
+from tests.integration.delivery.stage import CONFIG, DIVIDED, POLICY_API, SWITCH, WORKS, as_restored, on
+from tests.integration.harness import CRDS, condition, consistently, eventually
 
 
 @pytest.fixture(scope="module")
@@ -33,17 +33,6 @@ def failed_over(stage):
     stage.settled(app, b=4)
     stage.host.patch(stage.cluster(stage.a), {"spec": {"taints": None}})
     return app, stage.uids(app)
-
-
-def remove_crd(host, name):
-    crd = ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", name)
-    host.delete(crd)
-    eventually(lambda: host.find(crd), None)
-
-
-def as_restored(saved):
-    kept = {name: saved["metadata"].get(name) for name in ("name", "namespace", "labels", "annotations")}
-    return {**saved, "metadata": kept, "status": None}
 
 
 def test_nothing_is_written_at_rest_or_by_a_restart(stage, running):
@@ -125,7 +114,7 @@ def test_removing_one_of_our_crds_leaves_the_members_as_they_are(stage, running,
         return is_untouched(), stage.running(app)
 
     try:
-        remove_crd(stage.host, crd)
+        stage.remove_crd(crd)
         consistently(state, (True, {"a": 2, "b": 2}), seconds=1.5)
     finally:
         stage.host.install_crds(CRDS)

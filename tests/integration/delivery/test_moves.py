@@ -4,7 +4,7 @@ import signal
 from os import kill
 
 from tests.integration.delivery.stage import CLAIM, DIVIDED, marks, on
-from tests.integration.harness import consistently, eventually
+from tests.integration.harness import consistently, eventually, ref
 
 
 def evict(stage, app, source, target, **task):
@@ -44,6 +44,66 @@ def test_a_move_outlasts_the_operator_and_waits_for_the_new_copy(stage):
     stage.pods_become(stage.b, "ready")
     stage.settled(app, b=4)
     eventually(lambda: stage.says(app, "MoveHeld"), {})
+
+
+def whole_application(stage):
+    service = stage.object("Service", spec={"ports": [{"port": 80}]})
+    network = {**ref("networking.k8s.io/v1", "NetworkPolicy", "web", stage.namespace), "spec": {"podSelector": {}}}
+    return [stage.manifest(2), service, stage.object("ConfigMap"), network]
+
+
+def test_an_application_arrives_before_its_pods_and_stays_until_they_have_left(stage):
+    app, *rest = everything = whole_application(stage)
+    policy = stage.whole_policy(on("a"), *everything)
+    for each in everything:
+        stage.create(each)
+    stage.settled(app, a=2)
+    stage.pods_become(stage.b, "unready")
+
+    stage.place(policy, "b")
+
+    eventually(lambda: [stage.says(each, "MoveHeld")["reason"] for each in rest], ["WaitingForWorkloads"] * 3)
+    assert f"for as long as Deployment {stage.namespace}/web runs" in stage.says(rest[0], "MoveHeld")["message"]
+    eventually(lambda: [stage.holders(each) for each in everything], [["a", "b"]] * 4)
+    last = max(int(stage.b.get(each)["metadata"]["resourceVersion"]) for each in rest)
+    assert next(stage.b.watch("apps/v1", "Deployment", stage.namespace, since=str(last)))[0] == "ADDED"
+    stage.operator.restart()
+    consistently(lambda: [stage.holders(each) for each in everything], [["a", "b"]] * 4)
+
+    stage.pods_become(stage.b, "ready")
+    eventually(lambda: [stage.holders(each) for each in everything], [["b"]] * 4)
+    eventually(lambda: [stage.says(each, "MoveHeld") for each in rest], [{}] * 3)
+
+
+def test_a_move_takes_over_the_replicas_that_autoscalers_added(stage):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    scaler = ref("autoscaling/v2", "HorizontalPodAutoscaler", "web", stage.namespace)
+    scaler["spec"] = {"scaleTargetRef": target, "maxReplicas": 30}
+    policy = stage.whole_policy(on("a", "b"), scaler, stage.manifest())
+    stage.create(scaler)
+    app = stage.app(2)
+    stage.settled(app, a=1, b=1)
+
+    def reported():
+        return [
+            each["status"]["autoscaledReplicas"]
+            for each in stage.host.get(stage.binding(app))["status"]["aggregatedStatus"]
+        ]
+
+    eventually(reported, [1, 1])
+    for member, count in ((stage.a, 4), (stage.b, 3)):
+        member.patch(app, {"spec": {"replicas": count}})
+    eventually(reported, [4, 3])
+    stage.pods_become(stage.b, "unready")
+
+    stage.place(policy, "b")
+
+    eventually(lambda: stage.running(app), {"a": 4, "b": 7})
+    consistently(lambda: (stage.running(app), stage.holders(scaler)), ({"a": 4, "b": 7}, ["a", "b"]))
+    stage.pods_become(stage.b, "ready")
+    stage.settled(app, b=7)
+    stage.b.patch(app, {"spec": {"replicas": 5}})
+    eventually(reported, [5])
 
 
 def test_scaling_down_waits_for_nothing(stage):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from karmada_py.engine.policy_report import TEMPLATES_ONLY
+from karmada_py.api.keys import TEMPLATES_ONLY
 from karmada_py.sandbox.member import Member
 from karmada_py.sandbox.plane import ControlPlane, running
 from tests.integration.harness import CRDS, condition, consistently, eventually, ref

@@ -71,3 +71,8 @@ def test_the_config_declares_health_and_completion():
 def test_a_bad_rule_is_refused(rule, complaint):
     with pytest.raises(ValidationError, match=complaint):
         declared(**rule)
+
+
+def test_a_group_under_k8s_io_is_built_in_only_if_the_api_server_serves_it():
+    assert not Kinds().lacks_rule("networking.k8s.io", "Ingress")
+    assert Kinds().lacks_rule("gateway.networking.k8s.io", "HTTPRoute")

@@ -1,6 +1,7 @@
 import pytest
 
 from karmada_py.api import keys
+from karmada_py.workloads.management import SCALE_TO
 from karmada_py.workloads.manifest import member_manifest
 from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
 from karmada_py.workloads.retention import autoscaled_by, manifest_to_apply
@@ -59,3 +60,23 @@ def test_finds_what_autoscalers_scale():
         spec={"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}},
     )
     assert autoscaled_by([hpa]) == {template(workload()).key}
+
+
+def test_a_pull_secret_that_the_template_drops_goes_and_the_members_own_stays():
+    def account(*names):
+        return obj("ServiceAccount", {"labels": {keys.MANAGED: "true"}}, imagePullSecrets=[{"name": n} for n in names])
+
+    live = manifest_to_apply(account("old"), None, KINDS)
+    live["imagePullSecrets"].append({"name": "local"})
+
+    assert manifest_to_apply(account("new"), live, KINDS)["imagePullSecrets"] == [{"name": "local"}, {"name": "new"}]
+    assert manifest_to_apply(account(), live, KINDS)["imagePullSecrets"] == [{"name": "local"}]
+
+
+def test_a_move_raises_an_autoscaled_count_only_once():
+    ordered = workload(meta={"annotations": {SCALE_TO: "20"}}, replicas=20)
+    lowered = workload(meta={"annotations": {SCALE_TO: "20"}}, replicas=9)
+
+    assert manifest_to_apply(ordered, workload(replicas=8), KINDS, autoscaled=True)["spec"]["replicas"] == 20
+    assert manifest_to_apply(ordered, workload(replicas=25), KINDS, autoscaled=True)["spec"]["replicas"] == 25
+    assert manifest_to_apply(ordered, lowered, KINDS, autoscaled=True)["spec"]["replicas"] == 9

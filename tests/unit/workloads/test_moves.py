@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karmada_py.workloads.moves import Copy, Purge, plan_move
+from karmada_py.workloads.moves import Copy, Purge, ScaleUp, plan_move
 
 NAMES = st.sampled_from("abcde")
 PLACEMENTS = st.dictionaries(NAMES, st.integers(1, 6), min_size=1)
@@ -108,3 +108,33 @@ def test_a_move_is_steady_while_it_waits_and_ends_once_its_copies_are_healthy(be
 
     ended = move_to(targets, {name: replace(copy, healthy=True) for name, copy in copies.items()})
     assert (ended.counts, ended.held, ended.grown_from) == (targets, (), {})
+
+
+def autoscaled(share, running, **more):
+    return Copy(share, healthy=True, autoscaled=running, **more)
+
+
+def test_a_move_waits_for_the_replicas_that_really_run():
+    copies = {"a": autoscaled(2, 12), "b": autoscaled(2, 8)}
+    move = move_to({"b": 4}, copies)
+    assert (move.scale_ups, move.held) == ({"b": ScaleUp(8, 20)}, ("a",))
+
+    assert move_to({"b": 4}, copies | {"b": autoscaled(4, 8, grown_from=2)}).held == ("a",)
+    scaled = copies | {"b": autoscaled(4, 20, grown_from=2, scale_up=ScaleUp(8, 20))}
+    assert move_to({"b": 4}, scaled).counts == {"b": 4}
+    assert move_to({"b": 4}, scaled | {"a": autoscaled(2, 15)}).scale_ups == {"b": ScaleUp(8, 23)}
+    assert move_to({"b": 4}, {"b": scaled["b"]}).scale_ups == {}
+
+
+def test_autoscaled_replicas_are_shared_among_the_clusters_that_remain_or_are_new():
+    duplicated = {"a": autoscaled(4, 12), "b": autoscaled(4, 8), "c": autoscaled(4, 5)}
+    assert move_to({"b": 4, "c": 4}, duplicated, total=4).scale_ups == {"b": ScaleUp(8, 14), "c": ScaleUp(5, 11)}
+    assert move_to({"b": 1, "c": 3}, {"a": autoscaled(4, 12)}).scale_ups == {"b": ScaleUp(0, 3), "c": ScaleUp(0, 9)}
+    assert move_to({"b": 4}, {"a": autoscaled(4, 2)}).scale_ups == {}
+
+
+def test_a_scale_up_outlasts_a_direct_purge_until_the_member_has_it():
+    asked = Copy(4, healthy=False, scale_up=ScaleUp(0, 12), applied=False)
+    assert move_to({"b": 4}, {"a": autoscaled(4, 12, purge=Purge.AT_ONCE)}).scale_ups == {"b": asked.scale_up}
+    assert move_to({"b": 4}, {"b": asked}).scale_ups == {"b": asked.scale_up}
+    assert move_to({"b": 4}, {"b": replace(asked, applied=True)}).scale_ups == {}
