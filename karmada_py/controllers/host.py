@@ -123,7 +123,7 @@ class Host:
             if informer.resource in served:
                 self.require(informer)
             else:
-                informer.error = NotFound(f"{informer.resource} is not served", 404, {})
+                informer.expect(NotFound(f"{informer.resource} is not served", 404, {}))
                 log.info("%s; carrying on without it", informer.error)
 
     async def run(self) -> None:

@@ -2,15 +2,17 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Container, ItemsView, ValuesView
 from dataclasses import dataclass
+from types import NoneType
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from pydantic import ValidationError
 
 from karmada_py.api.base import Json
 from karmada_py.api.errors import describe
-from karmada_py.kube.errors import KubeError
+from karmada_py.kube.errors import Forbidden, KubeError, Unreachable
 from karmada_py.kube.resource import Key, Resource
 
 log = logging.getLogger(__name__)
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _MAX_TOMBSTONES = 1024
+_SERVER_START_SECONDS = 10.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +58,8 @@ class Store(Generic[T]):
         """Why the store is not following the server now: `NotFound` if the kind is not served, `Forbidden`, ..."""
         self.unreadable: dict[Key, Unreadable] = {}
         """Objects whose newest version `parse` refused. Their last readable value, if any, stays in the store."""
+        self._logged: type = NoneType
+        self._starting_until = 0.0
         self._parse = parse
         self._values: dict[Key, T] = {}
         self._versions: dict[Key, int] = {}
@@ -141,11 +146,21 @@ class Store(Generic[T]):
         self._floor = max(self._floor, version)
 
     def report(self, error: KubeError | None) -> None:
-        if error is not None and type(error) is not type(self.error):
-            log.warning("%s; retrying", error)
-        elif error is None and self.error is not None:
-            log.info("Following %s again", self.resource)
+        # An API server that is starting forbids everything until it has read its roles.
+        if isinstance(self.error, Unreachable):
+            self._starting_until = time.monotonic() + _SERVER_START_SECONDS
         self.error = error
+        if type(error) is self._logged or (isinstance(error, Forbidden) and time.monotonic() < self._starting_until):
+            return
+        self._logged = type(error)
+        if error is None:
+            log.info("Following %s again", self.resource)
+        else:
+            log.warning("%s; retrying", error)
+
+    def expect(self, error: KubeError) -> None:
+        """Takes `error` as reported already, so that meeting it is no cause for a warning."""
+        self.error, self._logged = error, type(error)
 
     def _keep_unreadable(self, key: Key, raw: Json, message: str) -> None:
         before = self.unreadable.get(key)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from karmada_py.api.binding import ResourceBinding
+from karmada_py.kube import errors
 from karmada_py.kube.resource import NAMESPACES, Key, Resource
 from karmada_py.kube.store import Store
 
@@ -91,3 +92,14 @@ def test_an_unreadable_object_is_explained_by_its_field_and_forgotten_when_delet
     assert "secret" not in store.unreadable[A].message
     relist(store, 2)
     assert store.unreadable == {}
+
+
+def test_a_refusal_just_after_an_outage_is_logged_only_if_it_lasts(caplog, monkeypatch):
+    store, refusal = Store(NAMESPACES, dict), errors.Forbidden("forbidden", 403, {})
+    for now, error in [(0, errors.Unreachable("no answer")), (20, refusal), (21, refusal)]:
+        monkeypatch.setattr("time.monotonic", lambda now=now: now)
+        store.report(error)
+    assert (caplog.messages, store.error) == (["no answer; retrying"], refusal)
+    monkeypatch.setattr("time.monotonic", lambda: 31)
+    store.report(refusal)
+    assert caplog.messages[1:] == ["forbidden; retrying"]
