@@ -48,6 +48,14 @@ class Kubelet:
                 self._template = template
                 self._start(template["spec"])
 
+    def restart(self, *extra_args):
+        """Starts the container again, with these after the pod's own arguments."""
+        template = self._template
+        self.close()
+        self._template = template
+        [container] = template["spec"]["containers"]
+        self._start(template["spec"] | {"containers": [container | {"args": [*container["args"], *extra_args]}]})
+
     def log(self):
         return self.past_logs + (self.operator.log() if self.operator else "")
 

@@ -1,6 +1,7 @@
 """docs/install.md on an ordinary host, from install to removal. The tests share one release, and the last ends it."""
 
 import base64
+import json
 import os
 import shutil
 from pathlib import Path
@@ -101,7 +102,7 @@ def test_the_operator_runs_as_the_pods_user_with_its_environment_and_read_only_f
 @pytest.mark.timeout(300 + 120 * RESTARTS)
 def test_the_readmes_example_runs_again_after_each_restart_of_the_api_server(shell, host, fleet):
     # With the default lease, a slow restart would end the process, and the new one would hide a watch that had died.
-    shell.helm("upgrade", {"extraArgs": ["--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=5m"]})
+    shell.kubelet.restart("--leader-elect-lease-duration=10m", "--leader-elect-renew-deadline=5m")
     _, example = block("Install", "sh", "README.md").split("\n\n")
     for restarts in range(RESTARTS + 1):
         if restarts:
@@ -112,7 +113,8 @@ def test_the_readmes_example_runs_again_after_each_restart_of_the_api_server(she
         shell.run(f"kubectl -n {namespace} delete -f examples/web.yaml")
         eventually(lambda name=namespace: [member.list("v1", "Pod", name) for member in fleet], [[], []])
         eventually(lambda: shell.kubelet.operator.probe("/readyz"), 200)
-    assert " ERROR " not in shell.kubelet.operator.log()
+    records = list(map(json.loads, shell.kubelet.operator.log().splitlines()))
+    assert [record for record in records if record["level"] == "error"] == []
 
 
 def test_the_pods_pass_the_restricted_standard_and_the_release_is_far_from_helms_limit(host):
