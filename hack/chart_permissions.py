@@ -1,15 +1,15 @@
 #!/usr/bin/env python3
-"""Writes the table that the chart builds its roles from. Run it after changing controllers/permissions.py."""
+"""Writes the table that the chart builds its roles from. Run it after changing app/permissions.py."""
 
 from collections import defaultdict
 from pathlib import Path
 
 import yaml
 
-from karmada_py.controllers.permissions import PARTS, needed_by, needed_on_templates
+from karmada_py.app.permissions import PARTS, needed_by, needed_on_templates
 
 TABLE = Path(__file__).resolve().parent.parent / "operator" / "chart" / "permissions.yaml"
-HEADER = "# Generated from karmada_py/controllers/permissions.py by hack/chart_permissions.py. Do not edit.\n"
+HEADER = "# Generated from karmada_py/app/permissions.py by hack/chart_permissions.py. Do not edit.\n"
 
 
 def lines_for(part: str) -> list[str]:

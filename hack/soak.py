@@ -21,13 +21,13 @@ from functools import partial
 from pathlib import Path
 
 from karmada_py.api.crds import definitions
-from karmada_py.sandbox.chaos import faults
-from karmada_py.sandbox.chaos.rig import ENDLESS_LEASE, Rig, lease_of
-from karmada_py.sandbox.chaos.workloads import Strategy, Workload
 from karmada_py.sandbox.client import ref
 from karmada_py.sandbox.errors import SandboxError
 from karmada_py.sandbox.member import Member
 from karmada_py.sandbox.plane import ControlPlane, running
+from tests.support.chaos import faults
+from tests.support.chaos.rig import ENDLESS_LEASE, Rig, lease_of
+from tests.support.chaos.workloads import Strategy, Workload
 
 MEMBERS = ("a", "b", "c")
 WORKLOADS, NAMESPACES, MOST_REPLICAS = 30, 6, 4

@@ -7,16 +7,16 @@ from karmada_py.api.config import OperatorConfig
 from karmada_py.api.placement import ClusterAffinity, Placement
 from karmada_py.api.quantity import Quantity
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota
-from karmada_py.engine.arrays import Counts, Mask, Scores
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.decision import Decision
-from karmada_py.engine.member import Member, Supply
-from karmada_py.engine.observer import Observer
-from karmada_py.engine.placed import BindingKey, Placed, Reservation
-from karmada_py.engine.plugin import MAX_SCORE, FilterPlugin, ScorePlugin
-from karmada_py.engine.registry import BadProfile
-from karmada_py.engine.request import Request, Strategy
-from karmada_py.engine.snapshot import Snapshot
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.observer import Observer
+from karmada_py.engine.framework.plugin import MAX_SCORE, FilterPlugin, ScorePlugin
+from karmada_py.engine.model.arrays import Counts, Mask, Scores
+from karmada_py.engine.model.member import Member, Supply
+from karmada_py.engine.model.placed import BindingKey, Placed, Reservation
+from karmada_py.engine.model.request import Request, Strategy
+from karmada_py.engine.plugins.registry import BadProfile
+from karmada_py.engine.scheduler.decision import Decision
+from karmada_py.engine.scheduler.snapshot import Snapshot
 
 __all__ = [
     "MAX_SCORE",

@@ -14,11 +14,11 @@ from hack.bench.results import Figures
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.policy import PropagationPolicy
-from karmada_py.engine.detection import Detector, PolicyIndex, match
-from karmada_py.engine.member import Member
-from karmada_py.engine.snapshot import Snapshot
+from karmada_py.engine.detector import Detector, PolicyIndex, match
+from karmada_py.engine.model.member import Member
+from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.sandbox.client import Json
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.template import Template, read_template
 
 _NOW = datetime(2026, 1, 1, tzinfo=UTC)

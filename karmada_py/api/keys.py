@@ -47,3 +47,6 @@ BINDING_FINALIZER = "karmada.io/binding-controller"
 CLUSTER_BINDING_FINALIZER = "karmada.io/cluster-resource-binding-controller"
 CLUSTER_FINALIZER = "karmada.io/cluster-controller"
 WORK_FINALIZER = "karmada.io/execution-controller"
+
+
+TRACE_ANNOTATION = "scheduling.karmada-py.io/traceparent"

@@ -16,16 +16,16 @@ from karmada_py.api.membership import READY
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.cli.errors import BadInput
 from karmada_py.cli.reports.terminal import warn
-from karmada_py.engine.binding_health import FAULTS, HEALTHY, HealthReason
-from karmada_py.engine.decision import SCHEDULED
+from karmada_py.engine.cache.fleet import Fleet
+from karmada_py.engine.cache.reservations import follow
+from karmada_py.engine.delivery.binding_health import FAULTS, HEALTHY, HealthReason
 from karmada_py.engine.failover.assessment import NEEDS_ATTENTION
 from karmada_py.engine.failover.outages import is_readiness_taint
-from karmada_py.engine.fleet import Fleet
-from karmada_py.engine.member import Member
+from karmada_py.engine.model.member import Member
+from karmada_py.engine.model.request import Mobility, Request, mobility_of
+from karmada_py.engine.model.resources import Amounts
 from karmada_py.engine.quota.ledger import Account
-from karmada_py.engine.request import Mobility, Request, mobility_of
-from karmada_py.engine.reservations import follow
-from karmada_py.engine.resources import Amounts
+from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.kube.client import Client, Selection
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key, Resource

@@ -5,8 +5,8 @@ from pathlib import Path
 from karmada_py.api.config import OperatorConfig, ProfileSettings
 from karmada_py.cli.errors import BadInput
 from karmada_py.cli.inputs import read_model
-from karmada_py.engine.detection import Exclusions
-from karmada_py.engine.registry import build_profiles, with_plugins_flag
+from karmada_py.engine.detector import Exclusions
+from karmada_py.engine.plugins.registry import build_profiles, with_plugins_flag
 
 
 def load_config(

@@ -1,1 +1,1 @@
-"""The operator: one module a controller, and the wiring that runs them."""
+"""The controllers. Each reads informers, asks the engine, and writes the difference. None imports another."""

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from opentelemetry import metrics
 from opentelemetry.metrics import Counter, Observation
 
+from karmada_py.engine.model.resources import CPU
 from karmada_py.engine.quota.ledger import Account
-from karmada_py.engine.resources import CPU
 
 _PREFIX = "karmada_quota_"
 

@@ -11,9 +11,9 @@ from types import TracebackType
 from opentelemetry import metrics
 from opentelemetry.metrics import CallbackOptions, Histogram, Observation
 
-from karmada_py.engine.decision import Decision
-from karmada_py.engine.observer import Notes, Observer, Point, Step
-from karmada_py.engine.triggers import Trigger
+from karmada_py.engine.framework.observer import Notes, Observer, Point, Step
+from karmada_py.engine.model.triggers import Trigger
+from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.telemetry.spans import child_span
 
 _PREFIX = "karmada_scheduler_"

@@ -6,7 +6,7 @@ from types import TracebackType
 from opentelemetry import context, trace
 from opentelemetry.trace import SpanKind
 
-from karmada_py.engine.observer import Notes
+from karmada_py.engine.framework.observer import Notes
 
 tracer = trace.get_tracer("karmada_py")
 

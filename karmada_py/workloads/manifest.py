@@ -6,7 +6,7 @@ from typing import Any
 from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, drop, group_kind, objects_at, put
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.marks import TEMPLATE_REVISION, without_bookkeeping
 from karmada_py.workloads.template import Template
 

@@ -1,4 +1,4 @@
-# Generated from karmada_py/controllers/permissions.py by hack/chart_permissions.py. Do not edit.
+# Generated from karmada_py/app/permissions.py by hack/chart_permissions.py. Do not edit.
 detector:
   cluster:
     - {group: '', resource: events, verbs: [create]}

@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from karmada_py.sandbox.proxy import FaultyProxy as FaultyProxy
-from karmada_py.sandbox.proxy import refusal as refusal
 from tests.integration.harness import PATIENCE
+from tests.support.proxy import FaultyProxy as FaultyProxy
+from tests.support.proxy import refusal as refusal
 
 
 async def until(probe, expected=True):

@@ -6,11 +6,11 @@ import pytest
 import yaml
 
 from karmada_py.api.config import DetectorSettings, OperatorConfig, ProfileSettings
-from karmada_py.api.extender_settings import Extender
+from karmada_py.api.config.extenders import Extender
+from karmada_py.app import setup
 from karmada_py.cli.commands import run
-from karmada_py.controllers import registry
 from karmada_py.engine.plugins import BUILT_IN, DEFAULTS
-from karmada_py.engine.registry import build_profiles
+from karmada_py.engine.plugins.registry import build_profiles
 from tests.integration.harness import ROOT
 
 PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -50,7 +50,7 @@ def test_the_readme_installs_by_the_steps_that_are_tested():
 def test_every_flag_and_controller_is_described():
     flags = [option.opts for option in run.command.params if not option.hidden]
     assert [names for names in flags if not any(f"`{name}`" in page("configuration") for name in names)] == []
-    assert [name for name in registry.NAMES if f"`{name}`" not in page("configuration")] == []
+    assert [name for name in setup.NAMES if f"`{name}`" not in page("configuration")] == []
 
 
 @pytest.mark.parametrize(

@@ -52,10 +52,10 @@ def command(
       karmada-py doctor --service-account karmada-system/karmada-py
       karmada-py doctor --controllers=scheduler
     """
+    from karmada_py.app.setup import NAMES
     from karmada_py.cli.doctor.examination import Setup
     from karmada_py.cli.membership.clusters import run
     from karmada_py.cli.settings import load_config
-    from karmada_py.controllers.registry import NAMES
 
     setup = Setup(
         config=load_config(config),

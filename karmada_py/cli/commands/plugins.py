@@ -23,7 +23,7 @@ def command(sources: Sources, output: str) -> None:
     from karmada_py.cli.reports.terminal import Report, progress_bar
     from karmada_py.cli.simulation.sources import read_config, read_sources
     from karmada_py.cli.simulation.stopwatch import Stopwatch
-    from karmada_py.engine.registry import build_profiles
+    from karmada_py.engine.plugins.registry import build_profiles
     from karmada_py.engine.simulation.replay import replay
 
     state = None if sources.is_empty else read_sources(sources)

@@ -14,10 +14,10 @@ from karmada_py.cli.errors import BadInput
 
 if TYPE_CHECKING:
     from karmada_py.api.config import OperatorConfig
-    from karmada_py.controllers.controller import Controller
-    from karmada_py.controllers.host import Host
     from karmada_py.kube.connection import Connection
     from karmada_py.kube.leader import LeaseSettings
+    from karmada_py.manager.context import Host
+    from karmada_py.manager.controller import Controller
 
 log = logging.getLogger(__name__)
 
@@ -119,13 +119,13 @@ def command(**given: Any) -> None:
 def _run(given: _Flags) -> None:
     import asyncio
 
+    from karmada_py.app import setup
     from karmada_py.cli.settings import load_config
-    from karmada_py.controllers import registry
-    from karmada_py.controllers.operator import Crashed, Operator, Options
-    from karmada_py.controllers.probes import Address, CannotListen
     from karmada_py.kube.errors import BadCredentials, KubeError
     from karmada_py.kube.outage_log import OutageFilter
     from karmada_py.kube.transport import Limits
+    from karmada_py.manager.manager import Crashed, Operator, Options
+    from karmada_py.manager.probes import Address, CannotListen
     from karmada_py.telemetry.logs import configure_logging
     from karmada_py.telemetry.providers import BadTelemetrySetting, Telemetry
 
@@ -133,7 +133,7 @@ def _run(given: _Flags) -> None:
     if given.log_level > logging.DEBUG:
         for handler in logging.getLogger().handlers:
             handler.addFilter(OutageFilter())
-    names = flags.select_controllers(given.controllers, registry.NAMES)
+    names = flags.select_controllers(given.controllers, setup.NAMES)
     lease = _lease(given)
     config = load_config(
         given.config,
@@ -149,7 +149,7 @@ def _run(given: _Flags) -> None:
         _warn_of_a_shared_lease(lease, config)
 
     def build(host: "Host") -> "list[Controller]":
-        controllers = registry.build(names, host)
+        controllers = setup.build(names, host)
         gc.freeze()
         gc.enable()
         return controllers
@@ -190,9 +190,9 @@ async def _connect(given: _Flags) -> "Connection":
 
 async def _refuse_to_compete(connection: "Connection", namespace: str) -> None:
     """A command copied from karmada-scheduler has no --controllers, and would start all of ours."""
-    from karmada_py.controllers.neighbours import MANAGER_LEASE, karmada_is_running
     from karmada_py.kube.client import Client
     from karmada_py.kube.transport import Limits
+    from karmada_py.manager.karmada_lease import MANAGER_LEASE, karmada_is_running
 
     async with Client(connection, Limits(timeout=10)) as client:
         if await karmada_is_running(client, namespace, datetime.now(UTC)):

@@ -16,8 +16,8 @@ from karmada_py.cli.membership.clusters import connect, run
 from karmada_py.cli.membership.join import Description, join
 from karmada_py.cli.membership.options import Target
 from karmada_py.cli.overview import ClusterRow, WorkloadRow, read_clusters, read_workloads
-from karmada_py.engine.member import Member as Measured
-from karmada_py.engine.resources import spell
+from karmada_py.engine.model.member import Member as Measured
+from karmada_py.engine.model.resources import spell
 from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.errors import SandboxError
 from karmada_py.sandbox.member import Member

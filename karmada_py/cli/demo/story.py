@@ -13,7 +13,7 @@ from karmada_py.cli.overview import WorkloadRow
 from karmada_py.cli.reports.overview import print_clusters, print_workloads
 from karmada_py.cli.reports.phrases import counted
 from karmada_py.cli.reports.terminal import Report
-from karmada_py.engine.resources import PODS
+from karmada_py.engine.model.resources import PODS
 from karmada_py.sandbox.collector import Span
 from karmada_py.sandbox.programs import program
 

@@ -8,8 +8,8 @@ from karmada_py.api import meta
 from karmada_py.api.base import Json
 from karmada_py.api.crds import definition_of
 from karmada_py.api.kinds import MODELS
+from karmada_py.app.permissions import needed_by
 from karmada_py.cli.doctor.examination import Finding, Setup
-from karmada_py.controllers.permissions import needed_by
 from karmada_py.kube.client import Client
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import Forbidden

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from karmada_py.api import meta
 from karmada_py.api.config import OperatorConfig
-from karmada_py.controllers.permissions import ADMISSION, LEADER_ELECTION
+from karmada_py.app.permissions import ADMISSION, LEADER_ELECTION
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key, Resource

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from karmada_py.api.base import Json
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.policy import ClusterPropagationPolicy, Policy, PropagationPolicy
+from karmada_py.app.permissions import Permission, needed_by, needed_on_templates
 from karmada_py.cli.doctor.examination import Finding, Setup, visible
-from karmada_py.controllers.delivery.pause import SWITCH_NAME
-from karmada_py.controllers.members.credentials import secret_key
-from karmada_py.controllers.permissions import Permission, needed_by, needed_on_templates
+from karmada_py.controllers.execution.pause import SWITCH_NAME
+from karmada_py.informers.credentials import secret_key
 from karmada_py.kube.client import Client
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.resource import Key, Resource

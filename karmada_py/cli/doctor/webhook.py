@@ -9,12 +9,12 @@ from karmada_py.api.base import Json
 from karmada_py.api.policy import ClusterPropagationPolicy, PropagationPolicy
 from karmada_py.cli.doctor.examination import Finding, Setup
 from karmada_py.cli.membership.clusters import LIMITS
-from karmada_py.controllers.admission.bundle import WEBHOOK_CONFIGURATIONS, host_names, trusted
-from karmada_py.engine.admission import PROBE
+from karmada_py.engine.detector.admission import PROBE
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import Forbidden, ServerError
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.transport import Transport
+from karmada_py.webhook.bundle import WEBHOOK_CONFIGURATIONS, host_names, trusted
 from karmada_py.workloads.fields import dig
 
 _POLICIES = Resource.of(PropagationPolicy)

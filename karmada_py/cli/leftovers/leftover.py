@@ -6,7 +6,7 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.membership import execution_namespace
-from karmada_py.controllers.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.kube.client import FIELD_MANAGER
 from karmada_py.workloads.fields import dig, objects_at
 from karmada_py.workloads.management import is_ours

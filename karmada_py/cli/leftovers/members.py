@@ -9,7 +9,7 @@ from karmada_py.api.base import Json
 from karmada_py.api.cluster import Cluster
 from karmada_py.cli.leftovers.leftover import was_delivered
 from karmada_py.cli.leftovers.templates import listable
-from karmada_py.controllers.members.credentials import SECRETS, Credentials, Route, secret_key
+from karmada_py.informers.credentials import SECRETS, Credentials, Route, secret_key
 from karmada_py.kube.client import Client, Selection
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import ApiError, BadCredentials, NotFound

@@ -17,12 +17,12 @@ from karmada_py.cli.membership.options import Target
 from karmada_py.cli.reports.phrases import counted, name_of
 from karmada_py.cli.reports.terminal import Report, warn
 from karmada_py.cli.simulation.references import check_clusters, find_object
-from karmada_py.controllers.delivery.pause import SWITCH_NAME
+from karmada_py.controllers.execution.pause import SWITCH_NAME
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import KubeError, NotFound
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads.fields import dig
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.interpreter.kinds import Kinds
 
 _CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", namespaced=True)
 

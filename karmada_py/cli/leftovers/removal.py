@@ -9,7 +9,7 @@ from karmada_py.cli.leftovers.members import connect_to
 from karmada_py.cli.leftovers.safeguards import DELETION_PROTECTED, Action, Step
 from karmada_py.cli.leftovers.search import WORKS, as_it_is_now, without_work
 from karmada_py.cli.leftovers.templates import HostTemplates
-from karmada_py.controllers.delivery.tracked_work import RETIRED, Retirement, TrackedWork
+from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
 from karmada_py.kube.client import FIELD_MANAGER, Client
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import KubeError

@@ -7,9 +7,9 @@ from enum import StrEnum
 
 from karmada_py.api.base import Json
 from karmada_py.cli.leftovers.leftover import Leftover, SearchResult
-from karmada_py.workloads.dependencies import dependencies
 from karmada_py.workloads.fields import dig
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.interpreter.dependencies import dependencies
+from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.template import TemplateKey
 
 DELETION_PROTECTED = "resourcetemplate.karmada.io/deletion-protected"

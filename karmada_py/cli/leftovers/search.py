@@ -18,7 +18,7 @@ from karmada_py.cli.leftovers.leftover import Leftover, SearchResult, was_delive
 from karmada_py.cli.leftovers.members import MemberObjects, connect_to, read_member
 from karmada_py.cli.leftovers.templates import GroupKind, HostTemplates
 from karmada_py.cli.membership.clusters import CLUSTERS
-from karmada_py.controllers.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.kube.client import Client
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import KubeError

@@ -10,7 +10,7 @@ from karmada_py.api.membership import CREDENTIALS_NAMESPACE
 from karmada_py.cli.errors import BadInput
 from karmada_py.cli.membership.clusters import MANAGED_BY, POLL_SECONDS, is_ours, warn
 from karmada_py.cli.membership.rollback import Rollback
-from karmada_py.controllers.members.credentials import SECRETS
+from karmada_py.informers.credentials import SECRETS
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import AlreadyExists
 from karmada_py.kube.resource import NAMESPACES, Key, Resource

@@ -29,7 +29,7 @@ from karmada_py.cli.membership.clusters import (
 )
 from karmada_py.cli.membership.options import Target
 from karmada_py.cli.membership.rollback import PATIENCE_SECONDS, Rollback
-from karmada_py.controllers.members.credentials import SECRETS, Credentials, Route, secret_key
+from karmada_py.informers.credentials import SECRETS, Credentials, Route, secret_key
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import Forbidden, KubeError, Unauthorized
 from karmada_py.kube.resource import Key

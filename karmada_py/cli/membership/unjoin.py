@@ -21,7 +21,7 @@ from karmada_py.cli.membership.clusters import (
     warn,
 )
 from karmada_py.cli.membership.options import Target
-from karmada_py.controllers.members.credentials import SECRETS, Credentials, Route, secret_key
+from karmada_py.informers.credentials import SECRETS, Credentials, Route, secret_key
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import KubeError
 from karmada_py.kube.resource import Key

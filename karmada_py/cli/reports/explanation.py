@@ -5,14 +5,14 @@ from karmada_py.cli.reports.advice import extender_facts, extenders_json
 from karmada_py.cli.reports.documents import reference
 from karmada_py.cli.reports.phrases import counted, placement
 from karmada_py.cli.reports.terminal import Report
-from karmada_py.engine.detection import Loser, PolicyKey, claim_of
+from karmada_py.engine.detector import Loser, PolicyKey, claim_of
+from karmada_py.engine.model.request import Request, Strategy
+from karmada_py.engine.model.resources import spell
+from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.quota.ledger import Check
-from karmada_py.engine.request import Request, Strategy
-from karmada_py.engine.resources import spell
 from karmada_py.engine.simulation.explanation import Attempt, Explanation, Row
 from karmada_py.engine.simulation.plan import verdict_of
-from karmada_py.engine.simulation.work import Work, why_undecided
-from karmada_py.engine.triggers import Trigger
+from karmada_py.engine.simulation.workload import Work, why_undecided
 
 _STRATEGIES = {
     Strategy.DUPLICATED: "on every chosen cluster",

@@ -4,7 +4,7 @@ from karmada_py.api.base import Json
 from karmada_py.cli.reports.documents import reference
 from karmada_py.cli.reports.phrases import counted, name_of, placement
 from karmada_py.cli.reports.terminal import Report, warn
-from karmada_py.engine.resources import spell
+from karmada_py.engine.model.resources import spell
 from karmada_py.engine.simulation.growth import Estimate
 from karmada_py.engine.simulation.plan import Plan
 

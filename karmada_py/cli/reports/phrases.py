@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from rich.text import Text
 
 from karmada_py.cli.reports.terminal import Report, safe
-from karmada_py.engine.resources import CPU, MEMORY, PODS
+from karmada_py.engine.model.resources import CPU, MEMORY, PODS
 from karmada_py.engine.simulation.usage import Use
 from karmada_py.workloads.template import TemplateKey
 

@@ -7,7 +7,7 @@ from karmada_py.cli.reports.quotas import print_quotas
 from karmada_py.cli.reports.terminal import MOST_ROWS, Report, warn
 from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.plan import Movement, Plan, Verdict, verdict_of
-from karmada_py.engine.simulation.work import Work, why_undecided
+from karmada_py.engine.simulation.workload import Work, why_undecided
 
 _ORDER = list(Verdict)
 

@@ -10,7 +10,7 @@ from karmada_py.cli.reports.documents import render
 from karmada_py.cli.reports.phrases import counted
 from karmada_py.cli.reports.terminal import Report
 from karmada_py.cli.simulation.stopwatch import Cost, Stopwatch
-from karmada_py.engine.profile import Profile
+from karmada_py.engine.framework.profile import Profile
 from karmada_py.engine.simulation.replay import Replay, Slot, slots_of, without
 
 

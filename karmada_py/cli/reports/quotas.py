@@ -8,8 +8,8 @@ from rich.text import Text
 from karmada_py.api.base import Json
 from karmada_py.cli.reports.phrases import bar, counted
 from karmada_py.cli.reports.terminal import Report
+from karmada_py.engine.model.resources import Amounts, spell
 from karmada_py.engine.quota.ledger import Account
-from karmada_py.engine.resources import Amounts, spell
 
 _HEADERS = ("QUOTA", "RESOURCE", "USE", ">USED", ">REQUEST", ">RUNTIME", ">MIN", ">MAX")
 

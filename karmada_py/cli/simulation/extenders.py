@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import click
 
 from karmada_py.api.binding import Binding
-from karmada_py.api.extender_settings import Extender
+from karmada_py.api.config.extenders import Extender
 from karmada_py.cli.inputs.source import bad_input
 from karmada_py.cli.reports.terminal import warn
-from karmada_py.controllers.extenders.panel import Panel
-from karmada_py.engine.extenders import Answer, Question
+from karmada_py.controllers.placement.extenders.clients import Panel
+from karmada_py.engine.framework.extenders import Answer, Question
 from karmada_py.kube.errors import BadCredentials
 
 

@@ -15,8 +15,8 @@ from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota
 from karmada_py.cli.inputs.source import bad_input
 from karmada_py.cli.reports.terminal import warn
 from karmada_py.cli.simulation.saved import HostState
-from karmada_py.engine.admission import NAMESPACE_SWITCH
-from karmada_py.engine.detection import Exclusions
+from karmada_py.engine.detector import Exclusions
+from karmada_py.engine.detector.admission import NAMESPACE_SWITCH
 from karmada_py.engine.simulation.objects import LAST_APPLIED
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
@@ -24,7 +24,7 @@ from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import ApiError, KubeError, NotFound
 from karmada_py.kube.resource import NAMESPACES, Key, Resource
 from karmada_py.workloads.fields import dig, objects_at
-from karmada_py.workloads.kinds import is_built_in
+from karmada_py.workloads.interpreter.kinds import is_built_in
 from karmada_py.workloads.marks import CLAIM_ANNOTATIONS
 from karmada_py.workloads.overrides import images_only
 from karmada_py.workloads.ownership import last_written

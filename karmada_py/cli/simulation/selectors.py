@@ -7,8 +7,8 @@ from karmada_py.api.errors import did_you_mean
 from karmada_py.api.placement import ClusterAffinity
 from karmada_py.cli.inputs.source import bad_input
 from karmada_py.cli.simulation.references import check_clusters
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.fleet import Fleet
+from karmada_py.engine.cache.fleet import Fleet
+from karmada_py.engine.framework.candidates import Candidates
 
 _FIELDS = ("provider", "region", "zone")
 _AS_KUBECTL_PRINTS = re.compile(r"^clusters?(?:\.cluster\.karmada\.io)?/")

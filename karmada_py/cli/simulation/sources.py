@@ -14,9 +14,9 @@ from karmada_py.cli.settings import load_config
 from karmada_py.cli.simulation.options import Sources
 from karmada_py.cli.simulation.references import find_object
 from karmada_py.cli.simulation.saved import HostState, from_document, is_snapshot
-from karmada_py.engine.admission import Verdict
-from karmada_py.engine.detection import PolicyIndex, PolicyKey
-from karmada_py.engine.foreign import is_foreign
+from karmada_py.engine.detector import PolicyIndex, PolicyKey
+from karmada_py.engine.detector.admission import Verdict
+from karmada_py.engine.model.karmada_managed import is_foreign
 from karmada_py.engine.simulation.admitting import admit
 from karmada_py.engine.simulation.advice import Advisers
 from karmada_py.engine.simulation.objects import Object, by_key, key_of, lay_over

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from karmada_py.engine.observer import Notes, Observer, Point
+from karmada_py.engine.framework.observer import Notes, Observer, Point
 
 
 @dataclass(slots=True)

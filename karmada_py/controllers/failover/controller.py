@@ -6,17 +6,17 @@ import logging
 from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.meta import find_condition
-from karmada_py.controllers.bindings import Bindings, template_of
-from karmada_py.controllers.failover.pacer import Pacer
-from karmada_py.controllers.host import Host
+from karmada_py.controllers.failover.rate_limiter import Pacer
 from karmada_py.engine.failover.assessment import NEEDS_ATTENTION, Assessment, Timing, assess, is_concerned
 from karmada_py.engine.failover.eviction import evicted
 from karmada_py.engine.failover.outages import IGNORE_PAUSE, Outages, Standing
 from karmada_py.engine.failover.progress import Progress
 from karmada_py.engine.failover.timers import NEVER
+from karmada_py.informers.bindings import Bindings, template_of
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
 from karmada_py.telemetry.failover import FailoverTelemetry
 
 log = logging.getLogger(__name__)

@@ -10,19 +10,19 @@ from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.selectors import LabelSelector
-from karmada_py.controllers.bindings import Bindings, template_of
-from karmada_py.controllers.host import Host
-from karmada_py.controllers.members.connections import MemberConnection, Members
-from karmada_py.controllers.placement.fleet_state import FleetState
 from karmada_py.engine.failover.descheduling import descheduled, is_stuck, runnable, suspects, without_expired_limits
 from karmada_py.engine.failover.outages import Outages
 from karmada_py.engine.failover.timers import after
-from karmada_py.engine.request import targets_of
+from karmada_py.engine.model.request import targets_of
+from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.member_clients import MemberConnection, Members
+from karmada_py.informers.scheduler_cache import FleetState
 from karmada_py.kube.client import Selection
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
 from karmada_py.workloads.fields import dig
 
 log = logging.getLogger(__name__)

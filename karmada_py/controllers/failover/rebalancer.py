@@ -3,14 +3,14 @@
 import logging
 
 from karmada_py.api.rebalancer import ObjectReference, WorkloadRebalancer
-from karmada_py.controllers.bindings import Bindings
-from karmada_py.controllers.host import Host
 from karmada_py.engine.failover.rebalancing import expiry_of, outstanding, status_with, with_reschedule
 from karmada_py.engine.failover.timers import NEVER
+from karmada_py.informers.bindings import Bindings
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.template import TemplateKey
 

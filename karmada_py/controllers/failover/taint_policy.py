@@ -4,12 +4,12 @@ import logging
 
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.taint_policy import ClusterTaintPolicy
-from karmada_py.controllers.host import Host
 from karmada_py.engine.failover.outages import is_readiness_taint
 from karmada_py.engine.failover.taint_policies import taints_under
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
 
 log = logging.getLogger(__name__)
 

@@ -6,15 +6,15 @@ from contextlib import nullcontext
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import find_condition
-from karmada_py.controllers.bindings import Bindings, template_of
-from karmada_py.controllers.host import Host
 from karmada_py.controllers.placement.queue import PlacementQueue
-from karmada_py.controllers.placement.scheduling import Scheduling, with_trace
-from karmada_py.engine.decision import SCHEDULED
-from karmada_py.engine.observer import Notes
-from karmada_py.engine.request import mobility_of
+from karmada_py.controllers.placement.scheduler import Scheduling, with_trace
+from karmada_py.engine.framework.observer import Notes
+from karmada_py.engine.model.request import mobility_of
+from karmada_py.engine.scheduler.decision import SCHEDULED
+from karmada_py.informers.bindings import Bindings, template_of
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key
+from karmada_py.manager.context import Host
 from karmada_py.telemetry.spans import root_span
 from karmada_py.workloads.template import TemplateKey
 
@@ -28,11 +28,11 @@ class PlacementController:
         # These two bring kopf and most of delivery with them, so only a process that needs them loads them.
         self._detecting = self._recall = None
         if "detector" in controllers:
-            from karmada_py.controllers.placement.detection import Detecting
+            from karmada_py.controllers.placement.detector import Detecting
 
             self._detecting = Detecting(host, self._queue, controllers)
         if "binding" in controllers:
-            from karmada_py.controllers.delivery.recall import Recall
+            from karmada_py.controllers.placement.recovery import Recall
 
             self._recall = Recall(host)
         self._bindings.subscribe(self._on_binding)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from karmada_py.api.keys import TEMPLATES_ONLY
-from karmada_py.controllers.host import Host
-from karmada_py.controllers.templates import Templates
+from karmada_py.informers.templates import Templates
 from karmada_py.kube.client import Selection
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import NAMESPACES, Key
+from karmada_py.manager.context import Host
 from karmada_py.workloads.template import Template, TemplateKey
 
 _MAKE_PODS = frozenset(

@@ -10,22 +10,22 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import Policy, PolicyStatus
-from karmada_py.controllers.bindings import Bindings, template_of
-from karmada_py.controllers.host import Host
-from karmada_py.controllers.kind_watch import denial_in
 from karmada_py.controllers.placement.host_runs import HostRuns
 from karmada_py.controllers.placement.queue import PlacementQueue
-from karmada_py.controllers.policy_watch import PolicyWatch
-from karmada_py.controllers.templates import Api, Templates
-from karmada_py.engine.binding_health import FAULTS, HEALTHY, HealthReason
-from karmada_py.engine.decision import SCHEDULED
-from karmada_py.engine.detection import Detection, Loser, PolicyIndex, PolicyKey
-from karmada_py.engine.policy_report import READY, Findings, named_clusters, policy_status
+from karmada_py.engine.delivery.binding_health import FAULTS, HEALTHY, HealthReason
+from karmada_py.engine.detector import Detection, Loser, PolicyIndex, PolicyKey
+from karmada_py.engine.detector.policy_report import READY, Findings, named_clusters, policy_status
+from karmada_py.engine.scheduler.decision import SCHEDULED
+from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.dynamic import denial_in
+from karmada_py.informers.policies import PolicyWatch
+from karmada_py.informers.templates import Api, Templates
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.selection import closeness
 from karmada_py.workloads.template import TemplateKey

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 
 from karmada_py.api.binding import Binding
-from karmada_py.controllers.bindings import template_of
+from karmada_py.informers.bindings import template_of
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.workloads.template import TemplateKey
 

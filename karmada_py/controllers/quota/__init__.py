@@ -1,1 +1,1 @@
-"""Quotas in the operator. The scheduler needs only `watch`, so nothing is imported here."""
+"""Reports what quotas hold, takes back what was lent, and delivers static assignments."""

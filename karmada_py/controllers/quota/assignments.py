@@ -10,15 +10,15 @@ from karmada_py.api.membership import execution_namespace
 from karmada_py.api.meta import ObjectMeta
 from karmada_py.api.quota import ClusterQuotaStatus, FederatedResourceQuota, StaticClusterAssignment
 from karmada_py.api.work import Work, WorkloadTemplate, WorkSpec
-from karmada_py.controllers.delivery.destinations import Destinations
-from karmada_py.controllers.delivery.planning import Removal
-from karmada_py.controllers.delivery.rendering import annotated, retired
-from karmada_py.controllers.delivery.tracked_work import RETIRED, TEMPLATE_SEEN, Retirement, TrackedWork
-from karmada_py.controllers.delivery.works import Works
-from karmada_py.controllers.host import Host
+from karmada_py.engine.delivery.planning import Removal
+from karmada_py.engine.delivery.rendering import annotated, retired
+from karmada_py.engine.delivery.tracked_work import RETIRED, TEMPLATE_SEEN, Retirement, TrackedWork
 from karmada_py.engine.quota.tree import assignment_flaws
+from karmada_py.informers.clusters import Destinations
+from karmada_py.informers.works import Works
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Key
+from karmada_py.manager.context import Host
 from karmada_py.workloads.management import as_managed
 from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey

@@ -5,19 +5,19 @@ from contextlib import suppress
 
 from karmada_py.api.base import Model
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
-from karmada_py.controllers.delivery.destinations import Destinations
-from karmada_py.controllers.host import Host
-from karmada_py.controllers.placement.fleet_state import FleetState
 from karmada_py.controllers.quota.assignments import Assignments
 from karmada_py.controllers.quota.reclaiming import Reclaiming
 from karmada_py.controllers.quota.status import elastic_status, federated_status, flaws_of
-from karmada_py.controllers.quota.watch import QuotaInformer
 from karmada_py.engine.quota.ledger import Account
+from karmada_py.informers.clusters import Destinations
+from karmada_py.informers.quotas import QuotaInformer
+from karmada_py.informers.scheduler_cache import FleetState
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
 
 _BACKLOG_PAUSE_SECONDS = 5.0
 

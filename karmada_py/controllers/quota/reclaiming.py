@@ -5,16 +5,16 @@ import time
 from collections.abc import Sequence
 
 from karmada_py.api.binding import Binding
-from karmada_py.controllers.bindings import Bindings, template_of
-from karmada_py.controllers.host import Host
-from karmada_py.controllers.placement.fleet_state import FleetState
-from karmada_py.controllers.templates import Templates
+from karmada_py.engine.model.request import targets_of
 from karmada_py.engine.quota.ledger import Account
 from karmada_py.engine.quota.reclaim import overdrawn, reclaim
-from karmada_py.engine.request import targets_of
+from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.scheduler_cache import FleetState
+from karmada_py.informers.templates import Templates
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.events import Subject
 from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
 from karmada_py.telemetry.quotas import reclaim_counter
 from karmada_py.telemetry.spans import annotate, tracer
 

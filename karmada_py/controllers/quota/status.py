@@ -12,10 +12,10 @@ from karmada_py.api.quota import (
     FederatedResourceQuota,
     FederatedResourceQuotaStatus,
 )
+from karmada_py.engine.model.resources import quantity_of
 from karmada_py.engine.quota.ledger import Account
 from karmada_py.engine.quota.sharing import Share
 from karmada_py.engine.quota.tree import resource_of
-from karmada_py.engine.resources import quantity_of
 
 _FLAWS_SHOWN = 10
 

@@ -16,7 +16,7 @@ from karmada_py.engine.failover.eviction import ended, task_for, undone
 from karmada_py.engine.failover.outages import Outages
 from karmada_py.engine.failover.progress import Progress, progress_of
 from karmada_py.engine.failover.timers import NEVER, after, with_times
-from karmada_py.engine.request import Mobility, mobility_of
+from karmada_py.engine.model.request import Mobility, mobility_of
 from karmada_py.workloads.preserved_state import StateNotPreserved
 
 NEEDS_ATTENTION = "NeedsAttention"

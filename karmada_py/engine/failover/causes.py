@@ -9,7 +9,7 @@ from karmada_py.api.failover import ApplicationFailoverBehavior, ClusterFailover
 from karmada_py.api.meta import Taint, Toleration
 from karmada_py.engine.failover.outages import Outages, Standing
 from karmada_py.engine.failover.timers import NEVER, after, read_times, with_times
-from karmada_py.workloads.diagnosis import calls_for_failover
+from karmada_py.workloads.interpreter.diagnosis import calls_for_failover
 
 TAINT_UNTOLERATED, APPLICATION_FAILURE = "TaintUntolerated", "ApplicationFailure"
 UNHEALTHY_SINCE = "scheduling.karmada-py.io/unhealthy-since"

@@ -10,8 +10,16 @@ from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.engine.failover.progress import is_scheduled
 from karmada_py.engine.failover.timers import NEVER, after, annotated, read_times, with_times
-from karmada_py.engine.request import LIMITS_ANNOTATION, Mobility, Request, Strategy, limits_of, mobility_of, targets_of
-from karmada_py.engine.snapshot import Snapshot
+from karmada_py.engine.model.request import (
+    LIMITS_ANNOTATION,
+    Mobility,
+    Request,
+    Strategy,
+    limits_of,
+    mobility_of,
+    targets_of,
+)
+from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.workloads.fields import dig, objects_at
 
 LIMITS_UNTIL = "scheduling.karmada-py.io/replica-limits-until"

@@ -7,8 +7,8 @@ from karmada_py.api.binding import Binding, GracefulEvictionTask, TargetCluster
 from karmada_py.api.failover import ApplicationFailoverBehavior
 from karmada_py.engine.failover.causes import UNHEALTHY_SINCE, Cause
 from karmada_py.engine.failover.timers import read_times, with_times
-from karmada_py.engine.quota.claims import GRANTED_ANNOTATION, granted_to
-from karmada_py.engine.request import Request, targets_of
+from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION, granted_to
+from karmada_py.engine.model.request import Request, targets_of
 from karmada_py.workloads.preserved_state import preserved_labels
 
 

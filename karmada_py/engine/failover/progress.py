@@ -5,12 +5,12 @@ from enum import Enum, auto
 
 from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.meta import find_condition
-from karmada_py.engine.decision import SCHEDULED
+from karmada_py.engine.cache.reservations import running_on
 from karmada_py.engine.failover.causes import APPLICATION_FAILURE, TAINT_UNTOLERATED, is_barred, taint_cause
 from karmada_py.engine.failover.eviction import way_back
 from karmada_py.engine.failover.outages import Standing
-from karmada_py.engine.request import targets_of
-from karmada_py.engine.reservations import running_on
+from karmada_py.engine.model.request import targets_of
+from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.marks import TEMPLATE_REVISION
 

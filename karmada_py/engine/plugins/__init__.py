@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from karmada_py.engine.plugin import Plugin
+from karmada_py.engine.framework.plugin import Plugin
 from karmada_py.engine.plugins.allocation import BalancedAllocation, LeastAllocated, MostAllocated
 from karmada_py.engine.plugins.api_enablement import APIEnablement
 from karmada_py.engine.plugins.cluster_affinity import ClusterAffinity

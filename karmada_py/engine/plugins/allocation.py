@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
 from karmada_py.api.base import Settings
-from karmada_py.engine.arrays import Scores
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.plugin import MAX_SCORE, ScorePlugin
-from karmada_py.engine.request import Request
-from karmada_py.engine.resources import CPU, MEMORY
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import MAX_SCORE, ScorePlugin
+from karmada_py.engine.model.arrays import Scores
+from karmada_py.engine.model.request import Request
+from karmada_py.engine.model.resources import CPU, MEMORY
 
 
 class _Allocation(ScorePlugin):

@@ -1,9 +1,9 @@
 from collections.abc import Hashable
 
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.member import Member
-from karmada_py.engine.plugin import FilterPlugin
-from karmada_py.engine.request import Request
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import FilterPlugin
+from karmada_py.engine.model.member import Member
+from karmada_py.engine.model.request import Request
 
 
 class APIEnablement(FilterPlugin):

@@ -5,12 +5,12 @@ import numpy as np
 from karmada_py.api import placement
 from karmada_py.api.base import Settings
 from karmada_py.api.selectors import LabelSelectorRequirement, NodeSelectorRequirement
-from karmada_py.engine.arrays import Counts, Mask, Scores
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.member import Member
-from karmada_py.engine.plugin import MAX_SCORE, FilterPlugin, ScorePlugin
-from karmada_py.engine.request import Request
-from karmada_py.engine.topology import Axis, Topology
+from karmada_py.engine.cache.topology import Axis, Topology
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import MAX_SCORE, FilterPlugin, ScorePlugin
+from karmada_py.engine.model.arrays import Counts, Mask, Scores
+from karmada_py.engine.model.member import Member
+from karmada_py.engine.model.request import Request
 
 
 class ClusterAffinity(FilterPlugin, ScorePlugin):

@@ -1,9 +1,9 @@
 import numpy as np
 
-from karmada_py.engine.arrays import UNLIMITED, Counts, Mask
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.plugin import FilterPlugin
-from karmada_py.engine.request import LIMITS_ANNOTATION, Request, limits_of
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import FilterPlugin
+from karmada_py.engine.model.arrays import UNLIMITED, Counts, Mask
+from karmada_py.engine.model.request import LIMITS_ANNOTATION, Request, limits_of
 
 
 class ClusterEviction(FilterPlugin):

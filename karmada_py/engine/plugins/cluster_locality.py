@@ -1,7 +1,7 @@
-from karmada_py.engine.arrays import Scores
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.plugin import MAX_SCORE, ScorePlugin
-from karmada_py.engine.request import Request
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import MAX_SCORE, ScorePlugin
+from karmada_py.engine.model.arrays import Scores
+from karmada_py.engine.model.request import Request
 
 
 class ClusterLocality(ScorePlugin):

@@ -6,12 +6,12 @@ from numpy.typing import NDArray
 from pydantic import model_validator
 
 from karmada_py.api.base import Settings
-from karmada_py.engine.arrays import Scores
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.member import Member
-from karmada_py.engine.plugin import MAX_SCORE, ScorePlugin
-from karmada_py.engine.request import Request
-from karmada_py.engine.topology import Topology
+from karmada_py.engine.cache.topology import Topology
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import MAX_SCORE, ScorePlugin
+from karmada_py.engine.model.arrays import Scores
+from karmada_py.engine.model.member import Member
+from karmada_py.engine.model.request import Request
 
 
 class ClusterProperty(ScorePlugin):

@@ -1,7 +1,7 @@
-from karmada_py.engine.arrays import Counts, Mask
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.plugin import FilterPlugin
-from karmada_py.engine.request import Request, Strategy
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import FilterPlugin
+from karmada_py.engine.model.arrays import Counts, Mask
+from karmada_py.engine.model.request import Request, Strategy
 
 
 class ResourceFit(FilterPlugin):

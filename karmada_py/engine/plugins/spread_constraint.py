@@ -2,12 +2,11 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from karmada_py.engine.arrays import Mask
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.plugin import FilterPlugin
-from karmada_py.engine.request import Request
-from karmada_py.engine.spread.bounds import CLUSTER, axis_of
-from karmada_py.engine.topology import Axis
+from karmada_py.engine.cache.topology import CLUSTER, Axis, axis_of
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import FilterPlugin
+from karmada_py.engine.model.arrays import Mask
+from karmada_py.engine.model.request import Request
 
 
 class SpreadConstraint(FilterPlugin):

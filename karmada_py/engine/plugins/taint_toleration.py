@@ -4,11 +4,11 @@ import numpy as np
 
 from karmada_py.api import keys
 from karmada_py.api.meta import Taint
-from karmada_py.engine.arrays import UNLIMITED, Counts, Mask, Scores
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.plugin import MAX_SCORE, FilterPlugin, ScorePlugin
-from karmada_py.engine.request import Request
-from karmada_py.engine.topology import Topology
+from karmada_py.engine.cache.topology import Topology
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import MAX_SCORE, FilterPlugin, ScorePlugin
+from karmada_py.engine.model.arrays import UNLIMITED, Counts, Mask, Scores
+from karmada_py.engine.model.request import Request
 
 _OUT_OF_SERVICE = (keys.TAINT_NOT_READY, keys.TAINT_UNREACHABLE, keys.TAINT_UNSCHEDULABLE)
 

@@ -1,10 +1,10 @@
 from collections import Counter
 
-from karmada_py.engine.arrays import Mask
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.placed import PeerGroup
-from karmada_py.engine.plugin import FilterPlugin
-from karmada_py.engine.request import Request, peer_groups_of
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.plugin import FilterPlugin
+from karmada_py.engine.model.arrays import Mask
+from karmada_py.engine.model.placed import PeerGroup
+from karmada_py.engine.model.request import Request, peer_groups_of
 
 
 class _PeerFilter(FilterPlugin):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
-from karmada_py.engine.placed import Claim
+from karmada_py.engine.model.placed import Claim
+from karmada_py.engine.model.resources import Amounts, spell
 from karmada_py.engine.quota.sharing import Share, share_out
 from karmada_py.engine.quota.tree import Cap, Flaw, Node, Tree
-from karmada_py.engine.resources import Amounts, spell
 
 
 class QuotaKey(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from karmada_py.api.binding import Binding, TargetCluster
-from karmada_py.engine.apportion import apportion
-from karmada_py.engine.placed import taken_by
-from karmada_py.engine.quota.claims import GRANTED_ANNOTATION, RECLAIMED_ANNOTATION, granted_to
+from karmada_py.engine.model.apportion import apportion
+from karmada_py.engine.model.placed import taken_by
+from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION, RECLAIMED_ANNOTATION, granted_to
+from karmada_py.engine.model.request import Mobility, Request, mobility_of, targets_of
 from karmada_py.engine.quota.ledger import Account
-from karmada_py.engine.request import Mobility, Request, mobility_of, targets_of
 
 
 def overdrawn(account: Account) -> set[str]:

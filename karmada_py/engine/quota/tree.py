@@ -9,7 +9,7 @@ from typing import NamedTuple
 from karmada_py.api.names import is_dns_label
 from karmada_py.api.quantity import Quantity
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
-from karmada_py.engine.resources import CPU, MEMORY, PODS, Amounts, amounts_of, spell
+from karmada_py.engine.model.resources import CPU, MEMORY, PODS, Amounts, amounts_of, spell
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 

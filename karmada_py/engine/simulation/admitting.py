@@ -6,8 +6,8 @@ from karmada_py.api.base import Json
 from karmada_py.api.config import OperatorConfig
 from karmada_py.api.meta import Resource
 from karmada_py.api.policy import Policy
-from karmada_py.engine.admission import NameRule, Verdict
-from karmada_py.engine.detection import PolicyKey
+from karmada_py.engine.detector import PolicyKey
+from karmada_py.engine.detector.admission import NameRule, Verdict
 from karmada_py.engine.simulation.objects import Object, Objects, by_key, key_of
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.template import TemplateKey

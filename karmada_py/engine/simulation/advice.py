@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from karmada_py.api.binding import Binding
-from karmada_py.api.extender_settings import Extender
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.extenders import Answer, Consultation, Question, Verb
-from karmada_py.engine.request import Request
+from karmada_py.api.config.extenders import Extender
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.extenders import Answer, Consultation, Question, Verb
+from karmada_py.engine.model.request import Request
 
 Ask = Callable[[Question, Binding], Answer]
 

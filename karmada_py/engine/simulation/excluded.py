@@ -1,8 +1,8 @@
 """Objects that a policy selects, and that stay on the host all the same."""
 
-from karmada_py.engine.detection import PolicyKey, match
+from karmada_py.engine.detector import PolicyKey, match
 from karmada_py.engine.simulation.state import State
-from karmada_py.engine.simulation.work import Work
+from karmada_py.engine.simulation.workload import Work
 
 
 def selecting_in_vain(state: State, work: Work) -> list[PolicyKey]:

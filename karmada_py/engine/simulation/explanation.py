@@ -5,25 +5,25 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from karmada_py.engine.admission import Verdict
-from karmada_py.engine.arrays import UNLIMITED
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.cycle import Cycle
-from karmada_py.engine.decision import Decision
-from karmada_py.engine.detection import PolicyKey
-from karmada_py.engine.filtering import run_filters
-from karmada_py.engine.fleet import Fleet
-from karmada_py.engine.guard import PluginFailed, blaming
-from karmada_py.engine.observer import Observer
+from karmada_py.engine.assignment.ranking import Ranking
+from karmada_py.engine.cache.fleet import Fleet
+from karmada_py.engine.detector import PolicyKey
+from karmada_py.engine.detector.admission import Verdict
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.filtering import run_filters
+from karmada_py.engine.framework.observer import Observer
+from karmada_py.engine.framework.plugin_errors import PluginFailed, blaming
+from karmada_py.engine.model.arrays import UNLIMITED
+from karmada_py.engine.model.request import Request, Strategy
+from karmada_py.engine.model.resources import PODS, spell
+from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.quota.ledger import Check
-from karmada_py.engine.ranking import Ranking
-from karmada_py.engine.request import Request, Strategy
-from karmada_py.engine.resources import PODS, spell
+from karmada_py.engine.scheduler.cycle import Cycle
+from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.plan import warnings_about
 from karmada_py.engine.simulation.state import State
-from karmada_py.engine.simulation.work import Work, detect_all, snapshot_of, take_turns
-from karmada_py.engine.triggers import Trigger
+from karmada_py.engine.simulation.workload import Work, detect_all, snapshot_of, take_turns
 from karmada_py.workloads.template import TemplateKey
 
 _NO_SUMMARY = "its status reports no capacity"

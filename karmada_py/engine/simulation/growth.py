@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from karmada_py.api.binding import Binding
-from karmada_py.engine.decision import Decision
-from karmada_py.engine.member import Member, Supply
-from karmada_py.engine.request import Request
-from karmada_py.engine.resources import PODS, spell
+from karmada_py.engine.model.member import Member, Supply
+from karmada_py.engine.model.request import Request
+from karmada_py.engine.model.resources import PODS, spell
+from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.simulation.explanation import refusals_of
 from karmada_py.engine.simulation.objects import OUT_OF_SERVICE_TAINTS
 from karmada_py.engine.simulation.plan import Plan, Progress
-from karmada_py.engine.simulation.work import Work, carry_out
+from karmada_py.engine.simulation.workload import Work, carry_out
 
 
 @dataclass

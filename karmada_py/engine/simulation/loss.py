@@ -10,16 +10,16 @@ import numpy as np
 from karmada_py.api import keys
 from karmada_py.api.binding import GracefulEvictionTask
 from karmada_py.api.meta import Taint
-from karmada_py.engine.decision import Decision
+from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.failover.causes import taint_cause
 from karmada_py.engine.failover.eviction import evicted
 from karmada_py.engine.failover.outages import Outages
-from karmada_py.engine.fleet import Fleet
-from karmada_py.engine.request import Mobility, Request, mobility_of
-from karmada_py.engine.resources import PODS
+from karmada_py.engine.model.request import Mobility, Request, mobility_of
+from karmada_py.engine.model.resources import PODS
+from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.simulation.plan import Plan
 from karmada_py.engine.simulation.usage import Use, resulting_use
-from karmada_py.engine.simulation.work import Work, take_turns, why_undecided
+from karmada_py.engine.simulation.workload import Work, take_turns, why_undecided
 
 _DEATH = Taint(key=keys.TAINT_NOT_READY, effect="NoSchedule")
 

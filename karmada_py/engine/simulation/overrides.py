@@ -5,7 +5,7 @@ from contextlib import suppress
 from operator import methodcaller
 
 from karmada_py.engine.simulation.state import State
-from karmada_py.engine.simulation.work import Work
+from karmada_py.engine.simulation.workload import Work
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides, apply_overrides
 
 

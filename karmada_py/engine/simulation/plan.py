@@ -7,18 +7,18 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from karmada_py.api.binding import Binding
-from karmada_py.engine.decision import Decision
-from karmada_py.engine.detection import Exclusions, PolicyKey
-from karmada_py.engine.extenders import Consultation
-from karmada_py.engine.indexed_jobs import division_warning
-from karmada_py.engine.policy_report import idle_fields, named_clusters
+from karmada_py.engine.assignment.ties import reverses_names
+from karmada_py.engine.detector import Exclusions, PolicyKey
+from karmada_py.engine.detector.policy_report import idle_fields, named_clusters
+from karmada_py.engine.framework.extenders import Consultation
+from karmada_py.engine.model.indexed_jobs import division_warning
+from karmada_py.engine.scheduler.decision import Decision
+from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.overrides import override_warnings
 from karmada_py.engine.simulation.state import State
 from karmada_py.engine.simulation.usage import Use, current_use, resulting_use
-from karmada_py.engine.simulation.work import Work, detect_all, snapshot_of, take_turns
-from karmada_py.engine.snapshot import Snapshot
-from karmada_py.engine.ties import reverses_names
+from karmada_py.engine.simulation.workload import Work, detect_all, snapshot_of, take_turns
 from karmada_py.workloads.template import TemplateKey
 
 Progress = Callable[[int, int], None]

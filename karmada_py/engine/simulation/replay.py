@@ -8,13 +8,13 @@ from typing import NamedTuple
 from karmada_py.api import keys
 from karmada_py.api.config import OperatorConfig, PluginRef, ProfileSettings
 from karmada_py.api.policy import DEFAULT_SCHEDULER
-from karmada_py.engine.decision import Decision
-from karmada_py.engine.observer import Observer, Point
-from karmada_py.engine.profile import Profile
-from karmada_py.engine.scheduler import decide
+from karmada_py.engine.framework.observer import Observer, Point
+from karmada_py.engine.framework.profile import Profile
+from karmada_py.engine.scheduler.decision import Decision
+from karmada_py.engine.scheduler.schedule import decide
 from karmada_py.engine.simulation.plan import Progress
 from karmada_py.engine.simulation.state import State
-from karmada_py.engine.simulation.work import detect_all, snapshot_of, take_turns
+from karmada_py.engine.simulation.workload import detect_all, snapshot_of, take_turns
 from karmada_py.workloads.template import TemplateKey
 
 

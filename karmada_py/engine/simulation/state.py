@@ -16,14 +16,14 @@ from karmada_py.api.meta import Resource
 from karmada_py.api.override import ClusterOverridePolicy, Override, OverridePolicy
 from karmada_py.api.policy import Policy
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
-from karmada_py.engine.admission import Verdict
-from karmada_py.engine.detection import PolicyIndex, PolicyKey
+from karmada_py.engine.detector import PolicyIndex, PolicyKey
+from karmada_py.engine.detector.admission import Verdict
 from karmada_py.engine.failover.outages import Standing
-from karmada_py.engine.member import Member
+from karmada_py.engine.model.member import Member
 from karmada_py.engine.simulation.advice import Advisers
 from karmada_py.engine.simulation.objects import Object, Objects
 from karmada_py.workloads.fields import UnreadableObject, dig, read
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.overrides import images_only
 from karmada_py.workloads.ownership import last_written
 from karmada_py.workloads.template import Template, TemplateKey, read_template

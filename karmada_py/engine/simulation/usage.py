@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from karmada_py.engine.fleet import Fleet
-from karmada_py.engine.request import Mobility, mobility_of, needs_of, targets_of
-from karmada_py.engine.resources import PODS, Amounts
-from karmada_py.engine.simulation.work import Work
+from karmada_py.engine.cache.fleet import Fleet
+from karmada_py.engine.model.request import Mobility, mobility_of, needs_of, targets_of
+from karmada_py.engine.model.resources import PODS, Amounts
+from karmada_py.engine.simulation.workload import Work
 
 
 @dataclass(frozen=True, slots=True)

@@ -122,8 +122,8 @@ def test_it_warns_when_it_has_no_name_to_hand_out(webhook, start_operator):
 
 def test_nothing_of_it_is_imported_unless_it_is_enabled(start_operator):
     imports = start_operator(SCHEDULER, env={"PYTHONPROFILEIMPORTTIME": "1"}).log()
-    assert "karmada_py.controllers.vitals" in imports
-    assert "karmada_py.controllers.admission" not in imports
+    assert "karmada_py.app.operator_metrics" in imports
+    assert "karmada_py.webhook" not in imports
 
 
 def test_a_bad_expression_is_a_start_up_error(webhook, start_operator):

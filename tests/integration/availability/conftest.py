@@ -2,8 +2,8 @@
 
 import pytest
 
-from karmada_py.sandbox.chaos.rig import ENDLESS_LEASE, Rig
 from tests.integration.availability.scene import Scene
+from tests.support.chaos.rig import ENDLESS_LEASE, Rig
 
 LOG_LINES = 80
 

@@ -3,9 +3,9 @@
 from contextlib import contextmanager
 from dataclasses import replace
 
-from karmada_py.sandbox.chaos.workloads import Strategy, Workload
 from tests.builders import CORDON, binding, only
 from tests.integration.harness import condition, eventually, ref
+from tests.support.chaos.workloads import Strategy, Workload
 
 BOTH = ("a", "b")
 

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from karmada_py.sandbox.chaos import faults
-from karmada_py.sandbox.chaos.invariants import InvariantBroken
-from karmada_py.sandbox.chaos.workloads import BINDINGS, Strategy
 from tests.integration.harness import eventually
+from tests.support.chaos import faults
+from tests.support.chaos.invariants import InvariantBroken
+from tests.support.chaos.workloads import BINDINGS, Strategy
 
 RIDDEN_OUT = {
     "expired watches": faults.watches_expired,

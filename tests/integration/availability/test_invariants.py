@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from karmada_py.sandbox.chaos.invariants import Placed, detours, misplaced, needless_changes
-from karmada_py.sandbox.chaos.journal import Copy, History
-from karmada_py.sandbox.chaos.workloads import Strategy, Workload
+from tests.support.chaos.invariants import Placed, detours, misplaced, needless_changes
+from tests.support.chaos.journal import Copy, History
+from tests.support.chaos.workloads import Strategy, Workload
 
 FOUR = Workload("default", "app", Strategy.DYNAMIC, ("a", "b"), replicas=4)
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from karmada_py.sandbox.chaos import faults
-from karmada_py.sandbox.chaos.rig import lease_of
-from karmada_py.sandbox.chaos.workloads import WORKS, Strategy
 from tests.integration.delivery.stage import SWITCH
 from tests.integration.harness import condition, eventually
+from tests.support.chaos import faults
+from tests.support.chaos.rig import lease_of
+from tests.support.chaos.workloads import WORKS, Strategy
 
 
 def lease(rig):

@@ -5,10 +5,10 @@ import asyncio
 import pytest
 
 from karmada_py.api.config import OperatorConfig
-from karmada_py.controllers.host import Host
-from karmada_py.controllers.kopf_runtime import KopfRuntime
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
+from karmada_py.manager.context import Host
+from karmada_py.manager.kopf.runtime import KopfRuntime
 from tests.integration.connection.servers import INTERMEDIATE, NAME, encoded, pem
 from tests.integration.faults import until
 

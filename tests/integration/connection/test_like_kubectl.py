@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 
 from karmada_py.api.cluster import ClusterSpec
-from karmada_py.controllers.members.credentials import Credentials, Route
+from karmada_py.informers.credentials import Credentials, Route
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import BadCredentials, ServerError, Unreachable

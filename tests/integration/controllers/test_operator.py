@@ -11,21 +11,21 @@ from aiohttp import web
 
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.meta import KindInfo, Resource
-from karmada_py.controllers.host import MissingCrds
-from karmada_py.controllers.operator import Crashed, Operator, Options
-from karmada_py.controllers.policy_watch import PolicyWatch
-from karmada_py.controllers.probes import Address
+from karmada_py.informers.policies import PolicyWatch
 from karmada_py.kube.backoff import Backoff
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import NotLeader
 from karmada_py.kube.leader import LeadershipLost, LeaseSettings
 from karmada_py.kube.resource import Key
 from karmada_py.kube.tasks import start_task
+from karmada_py.manager.context import MissingCrds
+from karmada_py.manager.manager import Crashed, Operator, Options
+from karmada_py.manager.probes import Address
 from karmada_py.sandbox.process import LOOPBACK, Port
-from karmada_py.sandbox.proxy import hang_up
 from tests.integration.faults import FaultyProxy, refusal, until
 from tests.integration.harness import CRDS, PATIENCE, ref
 from tests.integration.kube.objects import CONFIG_MAPS, config_map
+from tests.support.proxy import hang_up
 
 
 class Widget(Resource):
@@ -100,7 +100,7 @@ async def proxy(clean_host):
 
 
 async def test_controllers_start_with_every_policy_and_kopf_writes_nothing(proxy, plane, namespace, monkeypatch):
-    monkeypatch.setattr("karmada_py.controllers.kopf_runtime.PAGE_SIZE", 3)
+    monkeypatch.setattr("karmada_py.manager.kopf.runtime.PAGE_SIZE", 3)
     created = plane.create_all([policy("wide"), *(policy(f"p{n}", namespace) for n in range(10))])
     async with operating(proxy.connection) as running:
         onlooker = running.controller
@@ -196,7 +196,7 @@ async def test_a_refused_watch_of_policies_is_resumed(proxy, plane, namespace):
 
 
 async def test_policies_are_listed_without_pages_if_the_pages_expire(proxy, plane, namespace, monkeypatch, caplog):
-    monkeypatch.setattr("karmada_py.controllers.kopf_runtime.PAGE_SIZE", 1)
+    monkeypatch.setattr("karmada_py.manager.kopf.runtime.PAGE_SIZE", 1)
     plane.create_all([policy("a", namespace), policy("b", namespace)])
     proxy.intercept = lambda request: refusal(410) if "continue" in request.query else None
     async with operating(proxy.connection) as running:
@@ -301,7 +301,7 @@ async def test_a_crashed_background_task_ends_the_operator_and_frees_the_lease(p
     ("plural", "task"), [("propagationpolicies", "kopf"), ("configmaps", "the informer of configmaps")]
 )
 async def test_a_task_that_crashes_after_every_restart_ends_the_operator(proxy, monkeypatch, plural, task):
-    monkeypatch.setattr("karmada_py.controllers.kopf_runtime._RESTART_BACKOFF", Backoff(0, 0))
+    monkeypatch.setattr("karmada_py.manager.kopf.runtime._RESTART_BACKOFF", Backoff(0, 0))
     monkeypatch.setattr("karmada_py.kube.informer._BACKOFF", Backoff(0, 0))
     proxy.intercept = lambda request: web.json_response({"items": [1]}) if request.path.endswith(f"/{plural}") else None
     async with operating(proxy.connection) as running:
@@ -311,8 +311,8 @@ async def test_a_task_that_crashes_after_every_restart_ends_the_operator(proxy, 
 
 async def test_a_kopf_that_hangs_ends_the_operator(proxy, monkeypatch):
     monkeypatch.setattr("kopf.spawn_tasks", lambda **_: asyncio.Event().wait())
-    monkeypatch.setattr("karmada_py.controllers.policy_watch.longest_silence", lambda _: 0)
-    monkeypatch.setattr("karmada_py.controllers.policy_watch._SHORTEST_CHECK_SECONDS", 0.01)
+    monkeypatch.setattr("karmada_py.informers.policies.longest_silence", lambda _: 0)
+    monkeypatch.setattr("karmada_py.informers.policies._SHORTEST_CHECK_SECONDS", 0.01)
     async with operating(proxy.connection) as running:
         with pytest.raises(Crashed, match="kopf has stopped watching"):
             await running.task

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from karmada_py.api import keys
 from karmada_py.cli.leftovers.safeguards import DELETION_PROTECTED
 from karmada_py.cli.main import main
-from karmada_py.engine.indexed_jobs import INDEXED_ANNOTATION, INDEXED_JOB_DIVIDED
+from karmada_py.engine.model.indexed_jobs import INDEXED_ANNOTATION, INDEXED_JOB_DIVIDED
 from karmada_py.sandbox.errors import ApiError, SandboxError
 from tests.charts import render
 from tests.integration.delivery.stage import CLAIM, SWITCH, marks, on

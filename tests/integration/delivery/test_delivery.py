@@ -8,10 +8,10 @@ from random import Random
 import pytest
 
 from karmada_py.api.config import OperatorConfig
-from karmada_py.controllers.delivery.works import Works
-from karmada_py.controllers.host import Host
+from karmada_py.informers.works import Works
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
+from karmada_py.manager.context import Host
 from karmada_py.sandbox.collector import Collector
 from karmada_py.workloads.template import TemplateKey
 from tests.integration.delivery.stage import CONFIG, POLICY_API, WORKS, marks, on

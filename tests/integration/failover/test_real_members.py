@@ -2,7 +2,7 @@
 
 import pytest
 
-from karmada_py.engine.request import LIMITS_ANNOTATION
+from karmada_py.engine.model.request import LIMITS_ANNOTATION
 from tests.builders import DYNAMIC, EVEN, deployment, only, policy
 from tests.integration.harness import QUICK_PROBES, condition, eventually, join, ref
 

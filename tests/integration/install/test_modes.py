@@ -5,7 +5,7 @@ import shutil
 import pytest
 import yaml
 
-from karmada_py.controllers.delivery.pause import SWITCH_NAME
+from karmada_py.controllers.execution.pause import SWITCH_NAME
 from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import LOOPBACK, Port
 from tests.integration.harness import condition, eventually, join, ref

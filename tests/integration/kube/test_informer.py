@@ -7,9 +7,9 @@ from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.resumption import can_resume
 from karmada_py.kube.store import Store
-from karmada_py.sandbox.proxy import hang_up
 from tests.integration.faults import refusal, until
 from tests.integration.kube.objects import CONFIG_MAPS, config_map
+from tests.support.proxy import hang_up
 
 
 @pytest.fixture

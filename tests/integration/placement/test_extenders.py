@@ -11,10 +11,10 @@ import pytest
 import yaml
 
 from karmada_py.api.binding import ResourceBinding
-from karmada_py.api.extender_settings import Extender
-from karmada_py.controllers.extenders.client import MAX_REPLY_BYTES, ExtenderClient
-from karmada_py.engine.extenders import Question
-from karmada_py.engine.member import Member
+from karmada_py.api.config.extenders import Extender
+from karmada_py.controllers.placement.extenders.client import MAX_REPLY_BYTES, ExtenderClient
+from karmada_py.engine.framework.extenders import Question
+from karmada_py.engine.model.member import Member
 from karmada_py.kube.certificates import certificate_pem, key_pem, new_authority
 from karmada_py.sandbox.certificates import generate_certificates
 from tests import builders

@@ -5,11 +5,11 @@ import pytest
 from karmada_py.api import keys
 from karmada_py.sandbox.client import ref
 from karmada_py.sandbox.errors import SandboxError
-from karmada_py.workloads.aggregation import aggregate_status
-from karmada_py.workloads.health import health
+from karmada_py.workloads.interpreter.aggregation import aggregate_status
+from karmada_py.workloads.interpreter.health import health
+from karmada_py.workloads.interpreter.member_status import collect_status
+from karmada_py.workloads.interpreter.retention import manifest_to_apply
 from karmada_py.workloads.manifest import member_manifest
-from karmada_py.workloads.member_status import collect_status
-from karmada_py.workloads.retention import manifest_to_apply
 from tests.unit.workloads.builders import KINDS, container, holds, obj, template, workload
 
 START, END = "2030-01-01T00:00:00Z", "2030-01-01T00:01:00Z"

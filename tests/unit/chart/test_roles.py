@@ -1,13 +1,13 @@
-"""The chart grants what controllers/permissions.py lists, and nothing else."""
+"""The chart grants what app/permissions.py lists, and nothing else."""
 
 import itertools
 
 import pytest
 
 from karmada_py.api.config import OperatorConfig
-from karmada_py.controllers import registry
-from karmada_py.controllers.delivery.pause import SWITCH_NAME
-from karmada_py.controllers.permissions import ADMISSION, LEADER_ELECTION, PARTS, needed_by, needed_on_templates
+from karmada_py.app import setup
+from karmada_py.app.permissions import ADMISSION, LEADER_ELECTION, PARTS, needed_by, needed_on_templates
+from karmada_py.controllers.execution.pause import SWITCH_NAME
 from tests.charts import of_kind, render
 
 STALE = "if permissions.py has changed, run hack/chart_permissions.py"
@@ -37,25 +37,25 @@ def needed(controllers, group="*", plural="*"):
 
 
 def test_the_table_knows_every_controller():
-    assert set(PARTS) == {*registry.NAMES, LEADER_ELECTION, ADMISSION}
+    assert set(PARTS) == {*setup.NAMES, LEADER_ELECTION, ADMISSION}
 
 
 def test_standalone():
-    assert granted() == needed(registry.NAMES), STALE
+    assert granted() == needed(setup.NAMES), STALE
 
 
-@pytest.mark.parametrize("controller", registry.NAMES)
+@pytest.mark.parametrize("controller", setup.NAMES)
 def test_each_controller_alone(controller):
     assert granted(controllers=[controller]) == needed([controller]), STALE
 
 
 def test_a_controller_that_is_left_out_takes_its_rights_along():
-    assert granted(controllers=["*", "-rebalancer"]) == needed(set(registry.NAMES) - {"rebalancer"}), STALE
+    assert granted(controllers=["*", "-rebalancer"]) == needed(set(setup.NAMES) - {"rebalancer"}), STALE
 
 
 def test_listed_kinds_that_may_not_be_patched():
     grants = granted(rbac={"templates": DEPLOYMENTS, "patchTemplates": False})
-    assert grants == needed(registry.NAMES, "apps", "deployments") - {("", "patch", "apps", "deployments", "")}, STALE
+    assert grants == needed(setup.NAMES, "apps", "deployments") - {("", "patch", "apps", "deployments", "")}, STALE
     assert {grant[0] for grant in grants if "secrets" in grant} == {"karmada-cluster"}
     assert not [grant for grant in grants if "*" in grant]
 
@@ -71,5 +71,5 @@ def test_the_webhook():
 
 
 def test_a_separate_api_server_holds_all_the_roles():
-    assert granted(part="api") == needed(registry.NAMES), STALE
+    assert granted(part="api") == needed(setup.NAMES), STALE
     assert granted(part="pods", kubeconfig={"secretName": "api"}) == set()

@@ -6,7 +6,7 @@ from karmada_py.api import keys
 from karmada_py.api.cluster import Cluster
 from karmada_py.cli.leftovers.leftover import Leftover, SearchResult, was_delivered
 from karmada_py.cli.leftovers.safeguards import DELETION_PROTECTED, Consent, plan_steps
-from karmada_py.controllers.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.workloads.management import as_managed, with_marks
 from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey

@@ -5,7 +5,7 @@ from karmada_py.api.cluster import Cluster
 from karmada_py.cli.overview import ClusterRow, WorkloadRow
 from karmada_py.cli.reports.overview import print_clusters
 from karmada_py.cli.reports.terminal import Report
-from karmada_py.engine.request import MOBILITY_ANNOTATION, Mobility
+from karmada_py.engine.model.request import MOBILITY_ANNOTATION, Mobility
 from tests.builders import DYNAMIC, binding, cluster
 
 

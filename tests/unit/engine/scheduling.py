@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.config import OperatorConfig
-from karmada_py.engine.member import Member
-from karmada_py.engine.snapshot import Snapshot
+from karmada_py.engine.model.member import Member
+from karmada_py.engine.scheduler.snapshot import Snapshot
 from tests.builders import binding
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

@@ -3,9 +3,9 @@
 import pytest
 from pydantic import ValidationError
 
-from karmada_py.api.admission_settings import AdmissionFiltering
 from karmada_py.api.config import ProfileSettings
-from karmada_py.engine.admission import NAMESPACE_SWITCH, NameRule
+from karmada_py.api.config.admission import AdmissionFiltering
+from karmada_py.engine.detector.admission import NAMESPACE_SWITCH, NameRule
 
 
 def rule(*names, **filtering):

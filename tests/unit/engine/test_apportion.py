@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karmada_py.engine.apportion import apportion, apportion_within
-from karmada_py.engine.ties import reverses_names
+from karmada_py.engine.assignment.ties import reverses_names
+from karmada_py.engine.model.apportion import apportion, apportion_within
 
 
 def seat_by_seat(seats, weights, limits):

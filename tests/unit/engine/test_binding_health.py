@@ -4,8 +4,14 @@ import pytest
 
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.meta import Condition
-from karmada_py.engine.binding_health import STALLED_AFTER, HealthReason, HealthVerdict, StallTimers, judge_health
-from karmada_py.workloads.diagnosis import DIAGNOSIS
+from karmada_py.engine.delivery.binding_health import (
+    STALLED_AFTER,
+    HealthReason,
+    HealthVerdict,
+    StallTimers,
+    judge_health,
+)
+from karmada_py.workloads.interpreter.diagnosis import DIAGNOSIS
 from karmada_py.workloads.template import TemplateKey
 from tests.builders import DYNAMIC, binding
 

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from karmada_py.engine.candidates import Candidates
-from karmada_py.engine.member import CEILING_ANNOTATION
-from karmada_py.engine.request import MOBILITY_ANNOTATION, key_of
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.model.member import CEILING_ANNOTATION
+from karmada_py.engine.model.request import MOBILITY_ANNOTATION, key_of
 from tests.builders import DUPLICATED, DYNAMIC, cluster, only
 from tests.unit.engine.scheduling import NOW, changed, edited, fleet_of, place, refusal, reserved, workload
 

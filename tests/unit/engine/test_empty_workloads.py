@@ -3,8 +3,8 @@
 import pytest
 
 from karmada_py.cli.settings import load_config
-from karmada_py.engine.request import targets_of
-from karmada_py.engine.snapshot import Snapshot
+from karmada_py.engine.model.request import targets_of
+from karmada_py.engine.scheduler.snapshot import Snapshot
 from tests.builders import AGGREGATED, cluster, spread, weighted
 from tests.unit.engine.scheduling import changed, scheduled, workload
 

@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from karmada_py.api.config import OperatorConfig
-from karmada_py.engine.extenders import Answer, Consultation, Question
-from karmada_py.engine.snapshot import Snapshot
+from karmada_py.engine.framework.extenders import Answer, Consultation, Question
+from karmada_py.engine.scheduler.snapshot import Snapshot
 from tests.builders import DUPLICATED, DYNAMIC, cluster
 from tests.unit.engine.scheduling import NOW, changed, edited, rescheduled, workload
 

@@ -8,12 +8,12 @@ from karmada_py.api import keys
 from karmada_py.api.binding import GracefulEvictionTask
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import PropagationPolicy
-from karmada_py.engine.detection import bind
+from karmada_py.engine.detector import bind
 from karmada_py.engine.failover.descheduling import suspects
 from karmada_py.engine.failover.eviction import evicted
-from karmada_py.engine.indexed_jobs import INDEXED_JOB_DIVIDED
-from karmada_py.engine.request import Mobility, mobility_of, targets_of
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED
+from karmada_py.engine.model.request import Mobility, mobility_of, targets_of
+from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.template import read_template
 from tests.builders import (
     AGGREGATED,

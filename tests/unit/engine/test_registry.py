@@ -5,9 +5,9 @@ import pytest
 
 from karmada_py.cli.errors import BadInput
 from karmada_py.cli.settings import load_config
-from karmada_py.engine.plugin import FilterPlugin, ScorePlugin
-from karmada_py.engine.registry import BadProfile, build_profiles
-from karmada_py.engine.snapshot import Snapshot
+from karmada_py.engine.framework.plugin import FilterPlugin, ScorePlugin
+from karmada_py.engine.plugins.registry import BadProfile, build_profiles
+from karmada_py.engine.scheduler.snapshot import Snapshot
 from tests.builders import AGGREGATED, cluster, where
 from tests.unit.engine.scheduling import changed, filtering, fleet_of, place, refusal, scoring, workload
 

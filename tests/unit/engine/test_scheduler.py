@@ -3,7 +3,7 @@ import json
 import pytest
 
 from karmada_py.api import keys
-from karmada_py.engine.request import LIMITS_ANNOTATION, MOBILITY_ANNOTATION
+from karmada_py.engine.model.request import LIMITS_ANNOTATION, MOBILITY_ANNOTATION
 from tests.builders import (
     AGGREGATED,
     CORDON,

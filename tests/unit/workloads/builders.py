@@ -1,6 +1,6 @@
 """Raw objects for the tests of what a kind means."""
 
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.template import read_template
 
 KINDS = Kinds()

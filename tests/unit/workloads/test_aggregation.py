@@ -1,7 +1,7 @@
 import pytest
 
 from karmada_py.api.failover import StatePreservation
-from karmada_py.workloads.aggregation import aggregate_status
+from karmada_py.workloads.interpreter.aggregation import aggregate_status
 from karmada_py.workloads.preserved_state import StateNotPreserved, preserved_labels
 from tests.unit.workloads.builders import obj, template
 

@@ -1,4 +1,4 @@
-from karmada_py.workloads.dependencies import dependencies
+from karmada_py.workloads.interpreter.dependencies import dependencies
 from tests.unit.workloads.builders import KINDS, obj, workload
 
 

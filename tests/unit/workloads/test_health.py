@@ -1,11 +1,11 @@
 import pytest
 
 from karmada_py.api.binding import AggregatedStatusItem
-from karmada_py.api.kind_settings import CustomKind
-from karmada_py.workloads.diagnosis import Diagnosis, calls_for_failover
-from karmada_py.workloads.health import diagnose, health
-from karmada_py.workloads.kinds import Kinds
-from karmada_py.workloads.member_status import collect_status
+from karmada_py.api.config.kinds import CustomKind
+from karmada_py.workloads.interpreter.diagnosis import Diagnosis, calls_for_failover
+from karmada_py.workloads.interpreter.health import diagnose, health
+from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.member_status import collect_status
 from tests.unit.workloads.builders import KINDS, holds, obj
 
 CANARY = {"updateStrategy": {"rollingUpdate": {"partition": 1}}}

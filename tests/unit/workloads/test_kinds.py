@@ -1,9 +1,9 @@
 import pytest
 from pydantic import ValidationError
 
-from karmada_py.api.kind_settings import CustomKind
-from karmada_py.workloads.health import has_health_rule, health, is_finished
-from karmada_py.workloads.kinds import Kinds
+from karmada_py.api.config.kinds import CustomKind
+from karmada_py.workloads.interpreter.health import has_health_rule, health, is_finished
+from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.manifest import member_manifest
 from tests.unit.workloads.builders import container, holds, obj, template, workload
 

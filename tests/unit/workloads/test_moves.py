@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karmada_py.workloads.moves import Copy, Purge, ScaleUp, plan_move
+from karmada_py.engine.delivery.moves import Copy, Purge, ScaleUp, plan_move
 
 NAMES = st.sampled_from("abcde")
 PLACEMENTS = st.dictionaries(NAMES, st.integers(1, 6), min_size=1)

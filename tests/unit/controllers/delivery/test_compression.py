@@ -1,6 +1,6 @@
 import pytest
 
-from karmada_py.controllers.delivery.compression import compressed, expanded
+from karmada_py.engine.delivery.compression import compressed, expanded
 from karmada_py.workloads.fields import UnreadableObject
 from tests.unit.workloads.builders import obj
 

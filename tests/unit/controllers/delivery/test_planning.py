@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.cluster import Cluster
-from karmada_py.controllers.delivery.destinations import Destination
-from karmada_py.controllers.delivery.planning import Removal, Share, Situation, plan
-from karmada_py.controllers.delivery.rendering import Renderer
-from karmada_py.controllers.delivery.tracked_work import DEPENDENCIES, Retirement, TrackedWork
+from karmada_py.engine.delivery.destination import Destination
+from karmada_py.engine.delivery.planning import Removal, Share, Situation, plan
+from karmada_py.engine.delivery.rendering import Renderer
+from karmada_py.engine.delivery.tracked_work import DEPENDENCIES, Retirement, TrackedWork
 from tests.unit.workloads.builders import KINDS, holds, obj, template, workload
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

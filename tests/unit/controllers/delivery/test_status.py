@@ -2,10 +2,10 @@
 
 import pytest
 
-from karmada_py.controllers.delivery.planning import Share
-from karmada_py.controllers.delivery.status import status_item, works_of
-from karmada_py.controllers.delivery.tracked_work import TrackedWork
-from karmada_py.workloads.diagnosis import Ailment, Diagnosis
+from karmada_py.controllers.binding.status import status_item, works_of
+from karmada_py.engine.delivery.planning import Share
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.workloads.interpreter.diagnosis import Ailment, Diagnosis
 from tests.unit.controllers.delivery.test_planning import binding, delivered
 from tests.unit.workloads.builders import KINDS, holds, workload
 

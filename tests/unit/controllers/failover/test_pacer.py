@@ -2,7 +2,7 @@
 
 import asyncio
 
-from karmada_py.controllers.failover.pacer import Pacer
+from karmada_py.controllers.failover.rate_limiter import Pacer
 
 
 async def test_turns_go_by_priority_and_each_is_good_for_one_eviction():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from karmada_py.api.cluster import ResourceModel
-from karmada_py.controllers.members.capacity import Node, Pod, Usage, node_summary, resource_summary
+from karmada_py.controllers.cluster.capacity import Node, Pod, Usage, node_summary, resource_summary
 
 
 def node(name="n", ready="True", tolerated=(), room=None, **spec):

@@ -1,7 +1,7 @@
 import pytest
 
 from karmada_py.api.cluster import ClusterSpec
-from karmada_py.controllers.members.credentials import Credentials, Route
+from karmada_py.informers.credentials import Credentials, Route
 from karmada_py.kube.errors import BadCredentials
 
 

@@ -1,4 +1,4 @@
-from karmada_py.controllers.members.enablements import completeness, enablements
+from karmada_py.controllers.cluster.enablements import completeness, enablements
 from karmada_py.kube.discovery import Catalog, Served
 from karmada_py.kube.errors import KubeError
 from karmada_py.kube.resource import Resource

@@ -1,5 +1,5 @@
-from karmada_py.api.member_settings import MemberSettings
-from karmada_py.controllers.members.readiness import ANSWERING, Readiness, unreachable
+from karmada_py.api.config.members import MemberSettings
+from karmada_py.controllers.cluster.readiness import ANSWERING, Readiness, unreachable
 
 SETTINGS = MemberSettings(failure_threshold_seconds=30, success_threshold_seconds=20)
 DOWN = unreachable("connection refused")

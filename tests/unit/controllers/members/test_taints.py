@@ -4,7 +4,7 @@ import pytest
 
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.keys import TAINT_NOT_READY, TAINT_UNREACHABLE
-from karmada_py.controllers.members.taints import wanted_taints
+from karmada_py.controllers.cluster.taints import wanted_taints
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 

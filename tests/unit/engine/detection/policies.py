@@ -1,7 +1,7 @@
 """Builders for the tests of detection."""
 
 from karmada_py.api.policy import ClusterPropagationPolicy, PropagationPolicy
-from karmada_py.engine.detection import Detector, PolicyIndex
+from karmada_py.engine.detector import Detector, PolicyIndex
 from tests.unit.workloads.builders import template, workload
 
 NAMED = {"name": "web"}

@@ -1,6 +1,6 @@
 from karmada_py.api import keys
 from karmada_py.api.binding import BindingSuspension, ClusterResourceBinding, TargetCluster
-from karmada_py.engine.detection import bind, claim_of
+from karmada_py.engine.detector import bind, claim_of
 from tests.unit.engine.detection.policies import LABELLED, NAMED, detect, policy, target, web
 
 PLACED = (TargetCluster(name="a", replicas=2),)

@@ -2,7 +2,7 @@ import pytest
 
 from karmada_py.api import keys
 from karmada_py.api.config import DetectorSettings
-from karmada_py.engine.detection import Exclusions
+from karmada_py.engine.detector import Exclusions
 from tests.unit.engine.detection.policies import detect, policy, web
 from tests.unit.workloads.builders import obj, template
 

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from karmada_py.engine.detection import Detector, PolicyIndex, bind, claim_of, release
+from karmada_py.engine.detector import Detector, PolicyIndex, bind, claim_of, release
 from tests.unit.engine.detection.policies import NAMED, detect, policy, target, web
 
 

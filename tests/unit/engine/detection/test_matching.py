@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karmada_py.engine.detection import PolicyKey, match
+from karmada_py.engine.detector import PolicyKey, match
 from karmada_py.workloads.selection import closeness
 from tests.unit.engine.detection.policies import LABELLED, NAMED, index_of, policy, web
 

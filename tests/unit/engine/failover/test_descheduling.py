@@ -3,7 +3,7 @@
 import pytest
 
 from karmada_py.engine.failover.descheduling import descheduled, runnable, suspects, without_expired_limits
-from karmada_py.engine.request import LIMITS_ANNOTATION, MOBILITY_ANNOTATION, limits_of, targets_of
+from karmada_py.engine.model.request import LIMITS_ANNOTATION, MOBILITY_ANNOTATION, limits_of, targets_of
 from tests.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster
 from tests.unit.engine.failover.stories import at, reporting, running, told
 from tests.unit.engine.scheduling import edited, fleet_of, place, scheduled, workload

@@ -6,8 +6,8 @@ from karmada_py.api.meta import find_condition
 from karmada_py.engine.failover.causes import UNHEALTHY_SINCE
 from karmada_py.engine.failover.outages import IGNORE_PAUSE
 from karmada_py.engine.failover.timers import NEVER
-from karmada_py.engine.request import MOBILITY_ANNOTATION, targets_of
-from karmada_py.workloads.member_status import collect_status
+from karmada_py.engine.model.request import MOBILITY_ANNOTATION, targets_of
+from karmada_py.workloads.interpreter.member_status import collect_status
 from tests.builders import cluster
 from tests.unit.engine.failover.stories import (
     NOT_READY,

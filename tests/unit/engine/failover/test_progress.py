@@ -3,7 +3,7 @@
 import pytest
 
 from karmada_py.engine.failover.progress import Progress
-from karmada_py.engine.request import targets_of
+from karmada_py.engine.model.request import targets_of
 from karmada_py.workloads.marks import TEMPLATE_REVISION
 from tests.builders import DUPLICATED
 from tests.unit.engine.failover.stories import (

@@ -3,7 +3,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from karmada_py.engine.observer import Observer
+from karmada_py.engine.framework.observer import Observer
 from tests.builders import (
     AGGREGATED,
     CORDON,

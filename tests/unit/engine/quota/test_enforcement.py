@@ -2,9 +2,9 @@ import pytest
 
 from karmada_py.api.kinds import model_for
 from karmada_py.engine.failover.eviction import undone
-from karmada_py.engine.quota.claims import GRANTED_ANNOTATION, REQUEST_ANNOTATION
+from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION, REQUEST_ANNOTATION
+from karmada_py.engine.model.request import MOBILITY_ANNOTATION, key_of, targets_of
 from karmada_py.engine.quota.reclaim import overdrawn, reclaim
-from karmada_py.engine.request import MOBILITY_ANNOTATION, key_of, targets_of
 from tests.builders import DUPLICATED, DYNAMIC, EVEN, cluster, only, spread
 from tests.quotas import GPU, elastic, federated, with_gpus
 from tests.unit.engine.scheduling import NOW, edited, fleet_of, place, refusal, reserved, workload

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from karmada_py.engine.spread import search
+from karmada_py.engine.assignment.spread import search
 from tests.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster, spread, weighted
 from tests.unit.engine.scheduling import changed, edited, fleet_of, place, refusal, scheduled, workload
 

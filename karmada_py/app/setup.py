@@ -1,0 +1,39 @@
+"""The names that `--controllers` takes. A controller is imported only if it is asked for."""
+
+import pkgutil
+from collections.abc import Callable, Collection
+
+from karmada_py.app.operator_metrics import watch_vitals
+from karmada_py.controllers.placement.controller import PlacementController
+from karmada_py.manager.context import Host
+from karmada_py.manager.controller import Controller
+
+_OTHERS = {
+    "cluster-status": "cluster.status:ClusterStatusController",
+    "cluster": "cluster.lifecycle:ClusterController",
+    "binding": "binding.controller:BindingController",
+    "execution": "execution.controller:ExecutionController",
+    "status": "binding.status:StatusController",
+    "dependencies": "binding.dependencies:DependenciesController",
+    "taint-policy": "failover.taint_policy:TaintPolicyController",
+    "failover": "failover.controller:FailoverController",
+    "rebalancer": "failover.rebalancer:RebalancerController",
+    "descheduler": "failover.descheduler:DeschedulerController",
+    "quota": "quota.controller:QuotaController",
+}
+NAMES = ("detector", "scheduler", *_OTHERS)
+
+
+def build(names: Collection[str], host: Host) -> list[Controller]:
+    controllers: list[Controller] = []
+    # These two share a reconcile, so that a binding is created with its decision already in it.
+    if "detector" in names or "scheduler" in names:
+        controllers.append(PlacementController(host, names))
+    for name, path in _OTHERS.items():
+        if name in names:
+            factory: Callable[[Host], Controller] = pkgutil.resolve_name(f"karmada_py.controllers.{path}")
+            controllers.append(factory(host))
+    watch_vitals(host, names)
+    if host.config.admission.enabled:  # no controller: it serves from the start, on a standby too
+        pkgutil.resolve_name("karmada_py.webhook:install")(host)
+    return controllers

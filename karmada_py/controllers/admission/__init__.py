@@ -1,5 +1,0 @@
-"""The mutating webhook that gives new policies our scheduler name. Every replica serves it, leader or not."""
-
-from karmada_py.controllers.admission.webhook import install
-
-__all__ = ["install"]

@@ -1,0 +1,279 @@
+"""The `binding` controller: keeps each template's Works as its binding, and any move under way, want them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from functools import partial
+
+from karmada_py.api.binding import Binding
+from karmada_py.api.keys import TRACE_ANNOTATION
+from karmada_py.api.meta import find_condition
+from karmada_py.api.override import ClusterOverridePolicy, Override, OverridePolicy
+from karmada_py.api.policy import DEFAULT_SCHEDULER
+from karmada_py.api.work import Work
+from karmada_py.controllers.binding.orphaned_works import Unbound
+from karmada_py.controllers.binding.predecessors import Predecessors, must_go_first
+from karmada_py.engine.delivery.conditions import MOVE_HELD, OVERDUE, conditions_for, names
+from karmada_py.engine.delivery.planning import Plan, Share, Situation, plan
+from karmada_py.engine.delivery.rendering import Renderer, annotated, following_suspension, retired
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.scheduler.decision import SCHEDULED
+from karmada_py.informers.applications import Applications
+from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.clusters import Destinations
+from karmada_py.informers.member_objects import MemberObject, MemberObjects
+from karmada_py.informers.templates import Api, Templates
+from karmada_py.informers.works import Works
+from karmada_py.kube.errors import ApiError, Conflict, NotFound
+from karmada_py.kube.events import Subject
+from karmada_py.kube.resource import Key
+from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
+from karmada_py.telemetry.propagation import context_from, current_traceparent
+from karmada_py.telemetry.spans import annotate, tracer
+from karmada_py.workloads.fields import group_of
+from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides
+from karmada_py.workloads.template import Template, TemplateKey
+
+log = logging.getLogger(__name__)
+
+_WORKERS = 8
+_LOOK_AGAIN_SECONDS = 2.0
+_VERDICT_SECONDS = 1.0
+_KEPT_SECONDS = 15.0
+
+
+class BindingController:
+    def __init__(self, host: Host) -> None:
+        self._host, self._settings = host, host.config.delivery
+        self._templates = host.shared(Templates)
+        self._templates.keep_manifests = True
+        self._bindings, self._works = host.shared(Bindings), host.shared(Works)
+        self._destinations, self._objects = host.shared(Destinations), host.shared(MemberObjects)
+        self._applications = host.shared(Applications)
+        self._unbound, self._predecessors = Unbound(host), Predecessors(host)
+        self._overrides = (
+            host.informer(OverridePolicy, optional=True),
+            host.informer(ClusterOverridePolicy, optional=True),
+        )
+        self._clearing = {
+            profile.scheduler_name or DEFAULT_SCHEDULER
+            for profile in host.config.profiles
+            if profile.when_no_cluster_fits == "Clear"
+        }
+        self._queue = WorkQueue[TemplateKey]("binding")
+        self._waiting: set[TemplateKey] = set()
+        """The templates for which a change of health or of readiness may let something go on."""
+        self._verdict_due: dict[TemplateKey, float] = {}
+        self._kept_for: dict[TemplateKey, set[TemplateKey]] = {}
+        """By workload: the objects of its application that stay on a cluster until it has left."""
+        self._bindings.subscribe(self._on_binding)
+        self._works.subscribe(self._on_work)
+        self._templates.subscribe(self._on_template)
+        self._templates.subscribe_kinds(self._on_kind)
+        self._destinations.subscribe(self._on_destination)
+        self._objects.subscribe(self._on_member_object)
+        for informer in self._overrides:
+            informer.subscribe(self._on_override)
+        host.add_busy_probe(self._queue.busy)
+
+    async def run(self) -> None:
+        await self._queue.run(self._reconcile, _WORKERS)
+
+    async def _reconcile(self, key: TemplateKey) -> None:
+        if not self._templates.is_settled(key):
+            return
+        binding = next(iter(self._bindings.of_template(key)), None)
+        template = self._templates.get(key, binding.spec.resource.api_version) if binding else None
+        await self._predecessors.retire(key, binding)
+        if binding is None or template is None or binding.metadata.deletion_timestamp or template.orphans_dependents:
+            self._waiting.discard(key)
+            self._verdict_due.pop(key, None)
+            if await self._unbound.reconcile(key, binding):
+                self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
+        elif not self._bindings.is_unreadable(Key.of(binding)):
+            self._waiting.add(key)
+            if not await self._deliver(template, binding):
+                self._waiting.discard(key)
+
+    async def _deliver(self, template: Template, binding: Binding) -> bool:
+        """Returns whether anything is left waiting."""
+        key, all_works = template.key, self._works.of_template(template.key)
+        works = {cluster: each for cluster, each in all_works.items() if not must_go_first(each)}
+        if template.runs_to_completion and not works and binding.spec.resource.uid not in ("", template.uid):
+            return False  # the placement is still an earlier template's, and a Job is not moved once it has started
+        decided = plan(self._situation(template, binding, works))
+        self._wait_for_workloads(key, decided)
+        if self._awaits_verdict(key, binding, decided):
+            return True
+        policies = applicable_overrides(template, (each for store in self._overrides for each in store.values()))
+        kinds, definition = self._templates.kinds, self._templates.definition_of(key)
+        renderer = Renderer(template, binding, policies, kinds, self._host.now(), definition)
+        clusters = sorted({*decided.shares, *decided.removals, *works} - (all_works.keys() - works.keys()))
+        outcomes = await asyncio.gather(
+            *(self._sync(renderer, decided, cluster, works.get(cluster)) for cluster in clusters),
+            return_exceptions=True,
+        )
+        failures = {}
+        for cluster, outcome in zip(clusters, outcomes, strict=True):
+            if isinstance(outcome, ApiError) and not isinstance(outcome, Conflict):
+                self._queue.retry(key)
+            elif isinstance(outcome, BaseException) and not isinstance(outcome, OverrideFailed):
+                raise outcome
+            if outcome:
+                failures[cluster] = str(outcome)
+        if renderer.warnings:
+            message = names(renderer.warnings, " ")
+            self._host.events.warning(Subject.of(binding), "InitImageNotOverridden", message, topic="init images")
+        await self._report(template, binding, decided, failures)
+        if any(each.leaving_since for cluster in works if (each := self._destinations.get(cluster))):
+            self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
+        is_rolling_out = any(each.dependencies and each.health != "Healthy" for each in self._current(key))
+        return bool(decided.move.held or decided.move.scale_ups or failures or is_rolling_out)
+
+    def _wait_for_workloads(self, key: TemplateKey, decided: Plan) -> None:
+        for workload in decided.kept_for.values():
+            self._kept_for.setdefault(workload, set()).add(key)
+            self._queue.add_after(key, _KEPT_SECONDS)  # in case the two are no longer one application
+
+    def _awaits_verdict(self, key: TemplateKey, binding: Binding, decided: Plan) -> bool:
+        """The scheduler's status follows its placement in a moment. Holding back till then would cost four writes."""
+        if not decided.move.held or binding.status.scheduler_observed_generation == binding.metadata.generation:
+            self._verdict_due.pop(key, None)
+            return False
+        left = self._verdict_due.setdefault(key, time.monotonic() + _VERDICT_SECONDS) - time.monotonic()
+        if left > 0:
+            self._queue.add_after(key, left)
+        return left > 0
+
+    def _current(self, key: TemplateKey) -> Iterable[TrackedWork]:
+        return (each for each in self._works.of_template(key).values() if not each.is_retired)
+
+    def _situation(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> Situation:
+        key = template.key
+        # The Works are asked too, since a binding that was made again has yet to learn who needs it.
+        required = {each.cluster for each in self._works.needing(key)}
+        required.update(target.name for parent in binding.spec.required_by for target in parent.clusters)
+        return Situation(
+            template=template,
+            rule=self._templates.kinds.rule(key.group, key.kind, template.api_version.rpartition("/")[2]),
+            binding=binding,
+            works=works,
+            strays=self._objects.strays(template.api_version, key, self._works.of_template(key)),
+            required=frozenset(required),
+            destination=self._destinations.get,
+            unjoin_cutoff=self._host.now() - timedelta(seconds=self._settings.unjoin_wait_seconds),
+            clears_when_refused=(binding.spec.scheduler_name or DEFAULT_SCHEDULER) in self._clearing,
+            user_on=partial(self._applications.user_on, binding),
+        )
+
+    async def _sync(self, renderer: Renderer, decided: Plan, cluster: str, old: TrackedWork | None) -> str:
+        """Brings one cluster's Work up to date. Returns why it cannot, or nothing."""
+        destination, binding = self._destinations.get(cluster), renderer.binding
+        share, removal = decided.shares.get(cluster), decided.removals.get(cluster)
+        if old is None and destination is None:
+            return "there is no such Cluster"
+        if old.work.metadata.deletion_timestamp if old else destination and destination.leaving_since:
+            return ""
+        if old is None or share is not None:
+            name = old.work.metadata.name if old else self._works.name_for(renderer.template.key, cluster)
+            work = renderer.work(name, destination, share or Share(), old)
+        else:
+            work = following_suspension(old.work, binding)
+        if removal is not None:
+            work = retired(work, removal)
+        if old is None or work != old.work:
+            await self._write(binding, old, work)
+        if removal is not None and renderer.template.has_claims:
+            message = f"Its PersistentVolumeClaims stay on {cluster}; their data does not move with it"
+            self._host.events.warning(Subject.of(binding), "StorageLeftBehind", message, topic=f"storage {cluster}")
+        return ""
+
+    async def _write(self, binding: Binding, old: TrackedWork | None, work: Work) -> None:
+        context = context_from(binding.metadata.annotations.get(TRACE_ANNOTATION))
+        with tracer.start_as_current_span("write work", context) as span:
+            annotate(span, {"workload": str(template_of(binding)), "work": str(Key.of(work))})
+            await self._works.write(
+                old.work if old else None, annotated(work, {TRACE_ANNOTATION: current_traceparent()})
+            )
+
+    async def _report(self, template: Template, binding: Binding, decided: Plan, failures: Mapping[str, str]) -> None:
+        now, patience = self._host.now(), timedelta(seconds=self._settings.move_warning_seconds)
+        latest = self._bindings.get(Key.of(binding))
+        if latest is None or latest.metadata.generation != binding.metadata.generation:
+            return  # it is in the queue again
+        conditions = conditions_for(latest, template, decided, failures, now, patience)
+        for condition in conditions:
+            is_news = condition != find_condition(latest.status.conditions, condition.type)
+            if is_news and (condition.type != MOVE_HELD or condition.reason == OVERDUE):
+                reason = "MoveOverdue" if condition.type == MOVE_HELD else condition.reason
+                log.warning("%s: %s", template.key, condition.message)
+                self._host.events.warning(Subject.of(latest), reason, condition.message, topic=condition.type)
+        held = find_condition(conditions, MOVE_HELD)
+        if held and held.reason != OVERDUE and held.last_transition_time:
+            self._queue.add_after(template.key, (held.last_transition_time + patience - now).total_seconds())
+        try:
+            await self._bindings.write_status(
+                latest, latest.replace(status=latest.status.replace(conditions=conditions))
+            )
+        except NotFound:
+            log.debug("The binding of %s has just been deleted", template.key)
+
+    def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
+        if old and new and _essence(old) == _essence(new):
+            # The scheduler's verdict follows its placement, and matters only to a move or to a leaving cluster.
+            if _verdict(old) != _verdict(new) and template_of(new) in self._waiting:
+                self._queue.add(template_of(new))
+            return
+        for binding in filter(None, (old, new)):
+            self._add_all([template_of(binding), *self._kept_for.pop(template_of(binding), ())])
+
+    def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
+        for dependency in (old.dependencies if old else frozenset()) ^ (new.dependencies if new else frozenset()):
+            self._queue.add(dependency)
+        is_status_only = old and new and (old.notes, old.work.spec) == (new.notes, new.work.spec)
+        for tracked in filter(None, (old, new)):
+            if tracked.template and (not is_status_only or tracked.template in self._waiting):
+                self._queue.add(tracked.template)
+            if tracked.template and not is_status_only:
+                self._add_all(self._kept_for.pop(tracked.template, ()))
+
+    def _on_template(self, key: TemplateKey, old: Template | None, new: Template | None) -> None:
+        before, after = (
+            each and (each.uid, each.revision, each.generation, each.finished, each.terminating) for each in (old, new)
+        )
+        if before != after and (self._bindings.of_template(key) or self._works.of_template(key)):
+            self._queue.add(key)
+
+    def _on_kind(self, api: Api) -> None:
+        known = {*map(template_of, self._bindings), *(each.template for each in self._works.values())}
+        self._add_all(key for key in known if key and key[:2] == (group_of(api[0]), api[1]))
+
+    def _on_destination(self, cluster: str) -> None:
+        self._add_all({*self._waiting, *(each.template for each in self._works.on_cluster(cluster) if each.template)})
+
+    def _on_member_object(self, _: str, key: TemplateKey, old: MemberObject | None, new: MemberObject | None) -> None:
+        if old is None and new is not None and self._works.get(new.work) is None:
+            self._queue.add(key)
+
+    def _on_override(self, key: Key, old: Override | None, new: Override | None) -> None:
+        for binding in self._bindings:
+            if key.namespace in ("", binding.metadata.namespace):
+                template = self._templates.get(template_of(binding), binding.spec.resource.api_version)
+                if template and applicable_overrides(template, filter(None, (old, new))):
+                    self._queue.add(template.key)
+
+    def _add_all(self, keys: Iterable[TemplateKey]) -> None:
+        for key in sorted(keys):
+            self._queue.add(key)
+
+
+def _essence(binding: Binding) -> object:
+    meta = binding.metadata
+    return meta.uid, meta.generation, meta.labels, meta.annotations, meta.owner_references
+
+
+def _verdict(binding: Binding) -> object:
+    return binding.status.scheduler_observed_generation, find_condition(binding.status.conditions, SCHEDULED)

@@ -1,0 +1,139 @@
+"""The `dependencies` controller: gives each object that a Work needs a binding that follows that Work."""
+
+import time
+from collections.abc import Mapping
+
+from karmada_py.api import keys
+from karmada_py.api.binding import Binding, BindingSnapshot, TargetCluster
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.detector import claim_of, follow
+from karmada_py.informers.bindings import Bindings, is_orphaned, template_of
+from karmada_py.informers.templates import Templates
+from karmada_py.informers.works import Works
+from karmada_py.kube.errors import Forbidden, NotFound
+from karmada_py.kube.events import Subject
+from karmada_py.kube.resource import Key
+from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
+from karmada_py.workloads.names import binding_name, karmada_hash
+from karmada_py.workloads.template import Template, TemplateKey
+
+DEPENDED_BY = "resourcebinding.karmada.io/depended-by-"
+_WORKERS = 4
+_BUSY_SECONDS = 0.5
+_ORPHANS_SECONDS = 5.0
+
+_Use = tuple[str, str]
+"""The name of a workload's binding, and a cluster that runs the workload."""
+
+
+class DependenciesController:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._templates, self._bindings, self._works = host.shared(Templates), host.shared(Bindings), host.shared(Works)
+        self._queue = WorkQueue[TemplateKey]("dependencies")
+        self._unused_since: dict[TemplateKey, dict[_Use, float]] = {}
+        self._works.subscribe(self._on_work)
+        self._bindings.subscribe(self._on_binding)
+        self._templates.subscribe(lambda key, *_: self._add_if_used(key))
+
+    async def run(self) -> None:
+        await self._queue.run(self._reconcile, _WORKERS)
+
+    async def _reconcile(self, key: TemplateKey) -> None:
+        template, existing = self._templates.get(key, "v1"), next(iter(self._bindings.of_template(key)), None)
+        if template is None or template.terminating or self._templates.exclusions.reason(template):
+            self._unused_since.pop(key, None)
+            return
+        uses = {(each.notes.get(keys.BINDING_NAME, ""), each.cluster) for each in self._works.needing(key)}
+        if of_orphans := {use for use in _uses_in(existing) - uses if self._has_orphaned_pods(key.namespace, use[0])}:
+            uses |= of_orphans
+            self._queue.add_after(key, _ORPHANS_SECONDS)
+        uses |= self._lingering(key, _uses_in(existing) - uses)
+        if not uses and not _uses_in(existing):
+            return
+        try:
+            await self._bindings.write(existing, self._wanted(template, existing, uses))
+        except (NotFound, Forbidden) as error:
+            if not error.has_cause("NamespaceTerminating"):
+                raise
+
+    def _has_orphaned_pods(self, namespace: str, binding: str) -> bool:
+        """Pods that outlive their workload still need what it needed."""
+        user = self._bindings.get((namespace, binding))
+        return user is not None and is_orphaned(user)
+
+    def _lingering(self, key: TemplateKey, unused: set[_Use]) -> set[_Use]:
+        """Pods take a while to stop. And a Work that was only lost is back once the backlog has cleared."""
+        now, before = time.monotonic(), self._unused_since.pop(key, {})
+        since = {use: before.get(use, now) for use in unused}
+        least = _BUSY_SECONDS if unused and self._host.busy() else 0
+        linger = self._host.config.delivery.dependency_linger_seconds
+        left = {use: seconds for use in unused if (seconds := max(since[use] + linger - now, least)) > 0}
+        if since:
+            self._unused_since[key] = since
+        if left:
+            self._queue.add_after(key, min(left.values()))
+        return set(left)
+
+    def _wanted(self, template: Template, existing: Binding | None, uses: set[_Use]) -> Binding:
+        key = template.key
+        if existing is not None and claim_of(existing):
+            binding = existing  # the detector keeps it up with its template
+        else:
+            is_taken = self._bindings.get((key.namespace, binding_name(key))) is not None
+            binding = follow(template, existing, name=binding_name(key, taken=is_taken))
+        clusters: dict[str, list[TargetCluster]] = {}
+        for name, cluster in sorted(uses):
+            clusters.setdefault(name, []).append(TargetCluster(name=cluster))
+        required_by = tuple(
+            BindingSnapshot(namespace=key.namespace, name=name, clusters=tuple(each)) for name, each in clusters.items()
+        )
+        users = {name: self._bindings.get((key.namespace, name)) for name in clusters}
+        binding = binding.replace(spec=binding.spec.replace(required_by=required_by))
+        if users and binding.spec.placement is None:
+            binding = self._inheriting(template, binding, users)
+        return _labelled(binding, users)
+
+    def _inheriting(self, template: Template, binding: Binding, users: Mapping[str, Binding | None]) -> Binding:
+        """Overwriting or preserving wins if any user asks for it. One that is on its way out keeps its say."""
+        specs = [(user or binding).spec for user in users.values()]
+        overwrites = {spec.conflict_resolution == "Overwrite" for spec in specs}
+        preserves = {bool(spec.preserve_resources_on_deletion) for spec in specs}
+        if all(users.values()) and max(len(overwrites), len(preserves)) > 1:
+            message = "The workloads that need it disagree on conflictResolution or preserveResourcesOnDeletion"
+            subject = Subject(template.api_version, *template.key[1:], template.uid)
+            self._host.events.warning(subject, "DependencyPolicyConflict", message, topic="dependency")
+        spec = binding.spec.replace(
+            conflict_resolution="Overwrite" if any(overwrites) else "Abort",
+            preserve_resources_on_deletion=any(preserves) or None,
+        )
+        return binding.replace(spec=spec)
+
+    def _add_if_used(self, key: TemplateKey) -> None:
+        if self._works.needing(key) or any(each.spec.required_by for each in self._bindings.of_template(key)):
+            self._queue.add(key)
+
+    def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
+        if not (old and new and (old.notes, old.work.spec) == (new.notes, new.work.spec)):
+            for dependency in {each for tracked in (old, new) if tracked for each in tracked.dependencies}:
+                self._queue.add(dependency)
+
+    def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
+        if not (old and new and old.metadata.generation == new.metadata.generation):
+            for binding in filter(None, (old, new)):
+                self._add_if_used(template_of(binding))
+
+
+def _uses_in(binding: Binding | None) -> set[_Use]:
+    users = binding.spec.required_by if binding else ()
+    return {(user.name, target.name) for user in users for target in user.clusters}
+
+
+def _labelled(binding: Binding, users: Mapping[str, Binding | None]) -> Binding:
+    old = binding.metadata.labels
+    labels = {key: value for key, value in old.items() if not key.startswith(DEPENDED_BY)}
+    for name, user in users.items():
+        label = DEPENDED_BY + karmada_hash(f"{binding.metadata.namespace}/{name}")
+        labels[label] = user.metadata.labels.get(keys.BINDING_ID, "") if user else old.get(label, "")
+    return binding.replace(metadata=binding.metadata.replace(labels=labels))

@@ -1,0 +1,223 @@
+"""The `status` controller: what the Works report goes onto their binding, and its sum onto the template."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from karmada_py.api.binding import AggregatedStatusItem, Binding, ResourceBindingStatus
+from karmada_py.api.meta import Condition, find_condition, set_condition
+from karmada_py.engine.delivery.binding_health import FAULTS, HEALTHY, HealthReason, StallTimers, judge_health
+from karmada_py.engine.delivery.conditions import WORKS_SYNCED, names
+from karmada_py.engine.delivery.tracked_work import REPLICAS, TrackedWork
+from karmada_py.engine.detector.binding import recorded_revision
+from karmada_py.engine.model.request import targets_of
+from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.clusters import Destinations
+from karmada_py.informers.templates import Templates
+from karmada_py.informers.works import Works
+from karmada_py.kube.errors import NotFound
+from karmada_py.kube.events import Subject
+from karmada_py.kube.patch import merge_patch_between
+from karmada_py.kube.resource import Key
+from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
+from karmada_py.workloads.fields import dig
+from karmada_py.workloads.interpreter.aggregation import aggregate_status
+from karmada_py.workloads.interpreter.diagnosis import DIAGNOSIS
+from karmada_py.workloads.interpreter.health import diagnose, is_finished
+from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.marks import TEMPLATE_REVISION
+from karmada_py.workloads.template import Template, TemplateKey
+
+FULLY_APPLIED = "FullyApplied"
+_WORKERS = 8
+
+
+class StatusController:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._templates = host.shared(Templates)
+        self._templates.keep_manifests = True
+        self._bindings, self._works = host.shared(Bindings), host.shared(Works)
+        self._destinations = host.shared(Destinations)
+        self._queue = WorkQueue[TemplateKey]("status")
+        self._stalls = StallTimers()
+        self._faulty: set[Key] = set()
+        """The bindings that have been warned about, and have not been healthy since."""
+        self._bindings.subscribe(self._on_binding)
+        self._works.subscribe(self._on_work)
+        self._templates.subscribe(lambda key, *_: self._note(key if self._bindings.of_template(key) else None))
+        self._destinations.subscribe(self._on_destination)
+
+    async def run(self) -> None:
+        await self._queue.run(self._reconcile, _WORKERS)
+
+    async def _reconcile(self, key: TemplateKey) -> None:
+        binding = next(iter(self._bindings.of_template(key)), None)
+        if binding is None or self._bindings.is_unreadable(Key.of(binding)):
+            return
+        template = self._templates.get(key, binding.spec.resource.api_version)
+        works = works_of(template.uid if template else "", binding, self._works.of_template(key))
+        said = {condition.type for condition in binding.status.conditions}
+        if said.isdisjoint((FULLY_APPLIED, WORKS_SYNCED)) and self._has_no_news(key, works):
+            return
+        with suppress(NotFound):
+            summed = self._with_health(binding.replace(status=self._summary(binding, works)), works)
+            await self._bindings.write_status(binding, summed)
+            self._announce(binding, summed)
+            if template and _is_bound(template.uid, binding):
+                await self._write_sum(template, binding, works)
+
+    def _has_no_news(self, key: TemplateKey, works: Mapping[str, TrackedWork]) -> bool:
+        """Whether nothing has been delivered yet, or every Work is about to report. If so, it is looked at again."""
+        if not works:
+            return True
+        for cluster, tracked in works.items():
+            destination = self._destinations.get(cluster)
+            if tracked.work.status.conditions or destination is None or destination.is_pull or not destination.is_ready:
+                return False
+        now = self._host.now()
+        age = (now - min(each.work.metadata.creation_timestamp or now for each in works.values())).total_seconds()
+        if (left := self._host.config.delivery.status_delay_seconds - age) > 0:
+            self._queue.add_after(key, left)
+        return left > 0
+
+    def _summary(self, binding: Binding, works: Mapping[str, TrackedWork]) -> ResourceBindingStatus:
+        shares = targets_of(binding)
+        items = tuple(
+            status_item(tracked, shares.get(cluster, 0), self._destinations.is_ready(cluster), self._templates.kinds)
+            for cluster, tracked in sorted(works.items())
+        )
+        expected = _expected(binding)
+        lacking = [name for name in expected if name not in works or not _has_all(works[name], binding, shares)]
+        unsynced = find_condition(binding.status.conditions, WORKS_SYNCED)
+        problem = f"Not yet applied on {names(lacking)}" if lacking else unsynced.message if unsynced else ""
+        if not expected:
+            problem = "It has no cluster"
+        condition = Condition(
+            type=FULLY_APPLIED,
+            status="False" if problem else "True",
+            reason="FullyAppliedFailed" if problem else "FullyAppliedSuccess",
+            message=problem or "Every cluster has its copy",
+            last_transition_time=self._host.now(),
+            observed_generation=binding.metadata.generation,
+        )
+        conditions = set_condition(binding.status.conditions, condition)
+        return binding.status.replace(aggregated_status=items, conditions=conditions)
+
+    def _with_health(self, binding: Binding, works: Mapping[str, TrackedWork]) -> Binding:
+        key, shares, conditions = template_of(binding), targets_of(binding), binding.status.conditions
+        current = {name: name in works and _has_all(works[name], binding, shares) for name in _expected(binding)}
+        down = {name for name in current if not self._destinations.is_ready(name)}
+        unsynced, now = find_condition(conditions, WORKS_SYNCED), self._host.now()
+        verdict = judge_health(binding, current, down, unsynced.message if unsynced else "")
+        verdict, due = self._stalls.follow(key, verdict, find_condition(conditions, HEALTHY), now)
+        if due is not None:
+            self._queue.add_after(key, (due - now).total_seconds())
+        condition = Condition(
+            type=HEALTHY,
+            status=verdict.status,
+            reason=verdict.reason.value,
+            message=verdict.message,
+            last_transition_time=now,
+            observed_generation=binding.metadata.generation,
+        )
+        return binding.replace(status=binding.status.replace(conditions=set_condition(conditions, condition)))
+
+    def _announce(self, old: Binding, new: Binding) -> None:
+        """An ordinary rollout passes through NotReady, and is not worth an Event."""
+        before, after = (find_condition(each.status.conditions, HEALTHY) for each in (old, new))
+        if after is None or (before and (before.reason, before.message) == (after.reason, after.message)):
+            return
+        if after.reason in FAULTS:
+            self._faulty.add(Key.of(new))
+            reason = after.reason if after.reason == HealthReason.NOT_APPLIED else "Unhealthy"
+            self._host.events.warning(Subject.of(new), reason, after.message, topic=HEALTHY)
+        elif before and before.reason in FAULTS:
+            self._faulty.add(Key.of(new))
+        if after.status == "True" and Key.of(new) in self._faulty:
+            self._faulty.remove(Key.of(new))
+            self._host.events.normal(Subject.of(new), "Recovered", after.message, topic=HEALTHY)
+
+    async def _write_sum(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> None:
+        if template.host_writes_status or template.terminating:
+            return
+        # What a dead member last said about running pods is no longer true. What it said about finished ones is.
+        statuses = dict.fromkeys(_expected(binding)) | {
+            cluster: tracked.reported if template.runs_to_completion or self._destinations.is_ready(cluster) else None
+            for cluster, tracked in works.items()
+            if not tracked.is_retired
+        }
+        if template.finished or (status := aggregate_status(template, statuses)) is None:
+            return
+        if changes := merge_patch_between(template.load().get("status") or {}, status):
+            await self._templates.patch(template, {"status": changes}, subresource="status")
+
+    def _note(self, key: TemplateKey | None) -> None:
+        if key is not None:
+            self._queue.add_after(key, self._host.config.delivery.status_interval_seconds)
+
+    def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
+        if new is not None:
+            self._note(template_of(new))
+        elif old is not None:
+            self._stalls.forget(template_of(old))
+            self._faulty.discard(Key.of(old))
+
+    def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
+        for tracked in filter(None, (old, new)):
+            self._note(tracked.template)
+
+    def _on_destination(self, cluster: str) -> None:
+        for tracked in self._works.on_cluster(cluster):
+            self._note(tracked.template)
+
+
+def status_item(tracked: TrackedWork, share: int, is_cluster_ready: bool, kinds: Kinds) -> AggregatedStatusItem:
+    applied, status = tracked.applied, tracked.reported
+    health = tracked.health if is_cluster_ready and _has_share(tracked, share) else "Unknown"
+    if status and tracked.health != "Unknown" and is_finished(ended := tracked.manifest | {"status": status}, kinds):
+        # An outcome holds even when the member is down. The object may be gone, so its last report is judged here.
+        health = tracked.health
+        if health == "Healthy" and ended["kind"] == "Job" and (diagnosis := diagnose(ended, kinds)):
+            health, status = "Unhealthy", status | {DIAGNOSIS: diagnosis.to_json()}
+    return AggregatedStatusItem(
+        cluster_name=tracked.cluster,
+        status=status,
+        applied=applied is not None and applied.status == "True",
+        applied_message=applied.message if applied and applied.status != "True" else "",
+        health=health,
+    )
+
+
+def works_of(template_uid: str, binding: Binding, works: Mapping[str, TrackedWork]) -> dict[str, TrackedWork]:
+    """Those that speak for this very template. What an earlier one of its name achieved says nothing about it."""
+    if not _is_bound(template_uid, binding):
+        return {}
+    uid = template_uid or binding.spec.resource.uid
+    return {cluster: tracked for cluster, tracked in works.items() if tracked.is_of(uid)}
+
+
+def _is_bound(template_uid: str, binding: Binding) -> bool:
+    return not template_uid or binding.spec.resource.uid in ("", template_uid)
+
+
+def _expected(binding: Binding) -> set[str]:
+    required = (target for user in binding.spec.required_by for target in user.clusters)
+    return {target.name for target in (*binding.spec.clusters, *required)}
+
+
+def _has_share(tracked: TrackedWork, share: int) -> bool:
+    count = tracked.number(REPLICAS)
+    return count is None or count >= share
+
+
+def _has_all(tracked: TrackedWork, binding: Binding, shares: Mapping[str, int]) -> bool:
+    """Whether the member has the template as the binding knows it, with at least its share of the replicas."""
+    revision = dig(tracked.manifest, "metadata", "annotations", TEMPLATE_REVISION)
+    is_latest = recorded_revision(binding) in (None, revision)
+    return (
+        is_latest
+        and tracked.is_current
+        and not tracked.is_retired
+        and _has_share(tracked, shares.get(tracked.cluster, 0))
+    )

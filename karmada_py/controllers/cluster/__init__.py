@@ -1,0 +1,1 @@
+"""The member clusters: their status, and their life from joining to leaving."""

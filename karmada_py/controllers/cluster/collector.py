@@ -1,0 +1,122 @@
+"""What one connection shows of a member's version, APIs and capacity, kept current by watches."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from karmada_py.api.base import Json
+from karmada_py.api.cluster import Cluster, ClusterStatus
+from karmada_py.api.config.members import MemberSettings
+from karmada_py.controllers.cluster.capacity import Node, Pod, Usage, node_summary, resource_summary
+from karmada_py.controllers.cluster.enablements import enablements
+from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.discovery import Catalog, Discovery
+from karmada_py.kube.errors import Forbidden, KubeError
+from karmada_py.kube.informer import Informer
+from karmada_py.kube.resource import Key, Resource
+
+log = logging.getLogger(__name__)
+
+_NODES = Resource("v1", "Node", "nodes", namespaced=False)
+_PODS = Resource("v1", "Pod", "pods", namespaced=True)
+_CRDS = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
+_API_SERVICES = Resource("apiregistration.k8s.io/v1", "APIService", "apiservices", namespaced=False)
+_UNFINISHED = Selection(fields="status.phase!=Succeeded,status.phase!=Failed")
+_DISCOVERY_LAG_SECONDS = 0.5  # discovery trails the CRD that changed it, and CRDs come in bursts
+
+
+def _version_of(raw: Json) -> str:
+    return str(raw["metadata"]["resourceVersion"])
+
+
+class Survey:
+    """Calls `changed` when `fill_in` may have something new."""
+
+    def __init__(self, client: Client, settings: MemberSettings, changed: Callable[[], None]) -> None:
+        self.catalog: Catalog | None = None
+        """None until discovery has been tried; empty if it failed."""
+        self._client = client
+        self._settings = settings
+        self._changed = changed
+        self._version = ""
+        self._usage = Usage()
+        self._discovered = asyncio.Event()
+        self._apis_changed = asyncio.Event()
+        self._nodes = Informer(client, _NODES, partial(Node.parse, tolerated=settings.tolerated_node_taints))
+        self._pods = Informer(client, _PODS, Pod.parse, _UNFINISHED)
+        self._api_sources = [Informer(client, kind, _version_of) for kind in (_CRDS, _API_SERVICES)]
+        self._nodes.subscribe(self._on_change)
+        self._pods.subscribe(self._on_pod)
+        for source in self._api_sources:
+            source.subscribe(lambda *_: self.rediscover())
+
+    async def run(self) -> None:
+        informers: list[Informer[Any]] = [self._nodes, self._pods, *self._api_sources]
+        try:
+            for informer in informers:
+                informer.start()
+            while True:
+                await self._discover()
+                await self._wait_for_api_change()
+        finally:
+            for informer in informers:
+                informer.stop()
+
+    def rediscover(self) -> None:
+        self._apis_changed.set()
+
+    async def wait_until_complete(self) -> None:
+        for event in (self._discovered, self._nodes.synced, self._pods.synced):
+            await event.wait()
+
+    @property
+    def has_current_capacity(self) -> bool:
+        return all(each.synced.is_set() and each.error is None for each in (self._nodes, self._pods))
+
+    def refusal(self) -> str:
+        """What the member does not let us read."""
+        errors = (self._nodes.error, self._pods.error)
+        return next((str(error) for error in errors if isinstance(error, Forbidden)), "")
+
+    def fill_in(self, cluster: Cluster) -> ClusterStatus:
+        """The cluster's status with what is known for sure. The rest stays as it was last seen."""
+        status = cluster.status.replace(kubernetes_version=self._version or cluster.status.kubernetes_version)
+        if self.catalog is not None:
+            status = status.replace(api_enablements=enablements(self.catalog, status.api_enablements))
+        if self._nodes.synced.is_set() and self._pods.synced.is_set():
+            nodes = self._nodes.values()
+            status = status.replace(
+                node_summary=node_summary(nodes),
+                resource_summary=resource_summary(nodes, self._usage, cluster.spec.resource_models),
+            )
+        return status
+
+    async def _discover(self) -> None:
+        self._apis_changed.clear()
+        try:
+            self._version = str((await self._client.get_json("/version")).get("gitVersion", ""))
+            self.catalog = await Discovery(self._client).catalog()
+        except (KubeError, AttributeError, KeyError, TypeError) as error:  # an aggregated API may answer nonsense
+            log.debug("Discovery on %s failed: %r", self._client.connection.server, error)
+            self.catalog = Catalog((), {})
+        self._discovered.set()
+        self._changed()
+
+    async def _wait_for_api_change(self) -> None:
+        has_worked = self.catalog is not None and self.catalog.served
+        period = self._settings.discovery_period_seconds if has_worked else self._settings.probe_period_seconds
+        with suppress(TimeoutError):
+            async with asyncio.timeout(period):
+                await self._apis_changed.wait()
+        await asyncio.sleep(_DISCOVERY_LAG_SECONDS)
+
+    def _on_pod(self, key: Key, old: Pod | None, new: Pod | None) -> None:
+        self._usage.replace(old, new)
+        self._on_change(key, old, new)
+
+    def _on_change(self, _: Key, old: object, new: object) -> None:
+        if old != new:  # most updates are heartbeats
+            self._changed()

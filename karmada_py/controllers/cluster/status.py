@@ -1,0 +1,125 @@
+"""The `cluster-status` controller: keeps each Push member's readiness, APIs and capacity in its Cluster's status."""
+
+import asyncio
+import logging
+import time
+from functools import partial
+
+from karmada_py.api.cluster import Cluster
+from karmada_py.api.membership import READY
+from karmada_py.api.meta import find_condition
+from karmada_py.controllers.cluster.monitor import Monitor
+from karmada_py.informers.member_clients import Members
+from karmada_py.informers.scheduler_cache import FleetState
+from karmada_py.kube.events import Subject
+from karmada_py.kube.patch import merge_patch_between
+from karmada_py.kube.resource import Key
+from karmada_py.kube.tasks import RestartLimit, start_task
+from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
+
+log = logging.getLogger(__name__)
+
+_WORKERS = 4  # they talk only to the host
+
+
+class ClusterStatusController:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._settings = host.config.members
+        self._members = host.shared(Members)
+        self._clusters = host.informer(Cluster)
+        self._queue = WorkQueue[str]("cluster-status")
+        self._monitors: dict[str, Monitor] = {}
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._reconnected: set[str] = set()
+        self._clusters.subscribe(self._on_cluster)
+        self._members.subscribe(self._on_connection)
+
+    async def run(self) -> None:
+        try:
+            await self._queue.run(self._reconcile, _WORKERS)
+        finally:
+            await asyncio.gather(*map(self._stop_task, list(self._tasks)))
+
+    def _on_cluster(self, key: Key, old: Cluster | None, new: Cluster | None) -> None:
+        if old and new and old.spec == new.spec:
+            self._add_coalesced(key.name)  # mostly the echo of our own write
+        else:
+            self._queue.add(key.name)
+
+    def _on_connection(self, name: str) -> None:
+        self._reconnected.add(name)
+        self._queue.add(name)
+
+    def _add_coalesced(self, name: str) -> None:
+        self._queue.add_after(name, self._settings.status_interval_seconds)
+
+    async def _reconcile(self, name: str) -> None:
+        cluster = self._clusters.get(Key("", name))
+        if cluster is None or cluster.spec.sync_mode != "Push":
+            self._monitors.pop(name, None)
+            self._reconnected.discard(name)
+            await self._stop_task(name)
+            return
+        monitor = await self._monitor(cluster)
+        status = monitor.status_of(cluster, self._host.now())
+        if patch := merge_patch_between(cluster.status.to_json(), status.to_json()):
+            written = await self._host.client.merge_patch(
+                self._clusters.resource,
+                Key.of(cluster),
+                {"status": patch},
+                subresource="status",
+                resource_version=cluster.metadata.resource_version,
+            )
+            self._clusters.observe(written)
+            self._announce(cluster, cluster.replace(status=status))
+        elif monitor.has_current_capacity and (fleet := self._host.shared_if_built(FleetState)):
+            # The summary may have counted a workload's pods before its binding showed them, and then will not change.
+            fleet.summary_is_current(name)
+
+    async def _monitor(self, cluster: Cluster) -> Monitor:
+        """The cluster's monitor, running on its present connection."""
+        name = cluster.metadata.name
+        monitor = self._monitors.get(name)
+        if monitor is None or monitor.uid != cluster.metadata.uid:
+            monitor = self._monitors[name] = Monitor(
+                cluster,
+                self._members,
+                self._settings,
+                readiness_changed=partial(self._queue.add, name),
+                survey_changed=partial(self._add_coalesced, name),
+            )
+        elif name not in self._reconnected and name in self._tasks:
+            return monitor
+        self._reconnected.discard(name)
+        await self._stop_task(name)
+        self._tasks[name] = start_task(self._keep_running(name, monitor), f"monitor of {name}")
+        return monitor
+
+    async def _keep_running(self, name: str, monitor: Monitor) -> None:
+        limit = RestartLimit(f"the monitor of cluster {name}")
+        while True:
+            started = time.monotonic()
+            try:
+                await monitor.run()
+            except Exception as error:
+                limit.count(error, time.monotonic() - started)
+                log.exception("Monitoring cluster %s failed; starting again", name)
+            await asyncio.sleep(self._settings.probe_period_seconds)
+
+    async def _stop_task(self, name: str) -> None:
+        if task := self._tasks.pop(name, None):
+            task.cancel()
+            await asyncio.wait([task])
+
+    def _announce(self, before: Cluster, after: Cluster) -> None:
+        old, new = (find_condition(cluster.status.conditions, READY) for cluster in (before, after))
+        if new is None or (old and (old.status, old.reason) == (new.status, new.reason)):
+            return
+        if new.status == "True":
+            log.info("Cluster %s is ready", after.metadata.name)
+            self._host.events.normal(Subject.of(after), new.reason, new.message, topic=READY)
+        else:
+            log.warning("Cluster %s is not ready: %s", after.metadata.name, new.message)
+            self._host.events.warning(Subject.of(after), new.reason, new.message, topic=READY)

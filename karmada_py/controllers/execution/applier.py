@@ -1,0 +1,196 @@
+"""Puts one Work's objects on a member, or takes them off, always behind a check of ownership."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+from opentelemetry.trace import SpanKind
+
+from karmada_py.api.base import Json
+from karmada_py.api.keys import TRACE_ANNOTATION
+from karmada_py.controllers.execution.namespaces import MemberNamespaces
+from karmada_py.controllers.execution.pause import Pause
+from karmada_py.controllers.execution.writer import ObjectWriter, Undeliverable
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.informers.member_objects import MemberView
+from karmada_py.kube.client import FIELD_MANAGER
+from karmada_py.kube.errors import AlreadyExists, ApiError, Conflict, Forbidden, Invalid, NotFound
+from karmada_py.kube.events import EventRecorder, Subject
+from karmada_py.kube.resource import NAMESPACES, Key, Resource
+from karmada_py.telemetry.propagation import context_from
+from karmada_py.telemetry.spans import annotate, tracer
+from karmada_py.workloads import management, replacement
+from karmada_py.workloads.drift import covers, fingerprint
+from karmada_py.workloads.fields import dig, group_kind
+from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.retention import manifest_to_apply
+from karmada_py.workloads.takeover import is_inherited
+from karmada_py.workloads.template import TemplateKey
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """How one object stands on the member."""
+
+    resource: Resource
+    manifest: Json = field(repr=False)
+    found: Json | None = field(default=None, repr=False)
+    """The member's object of that name, whoever made it."""
+    is_ours: bool = False
+    is_in_step: bool = False
+    is_autoscaled: bool = False
+
+    @property
+    def live(self) -> Json | None:
+        """The member's object, if it was made from this very template. No other's status says anything about it."""
+        found = self.found
+        return found if found and self.is_ours and not replacement.is_predecessor(found, self.manifest) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Courier:
+    """Applies and deletes the objects of one Work on its member."""
+
+    tracked: TrackedWork
+    view: MemberView
+    kinds: Kinds
+    namespaces: MemberNamespaces
+    pause: Pause
+    events: EventRecorder
+
+    async def survey(self, manifest: Json) -> Survey:
+        """Only reads. Raises Undeliverable."""
+        work, view, key = self.tracked.work, self.view, TemplateKey.of_manifest(manifest)
+        resource = await view.watch((manifest["apiVersion"], key.kind))
+        if resource is None:
+            raise Undeliverable(f"the member does not serve {manifest['apiVersion']} {key.kind}")
+        manifest = management.with_fields_digest(management.as_managed(manifest, *Key.of(work)))
+        is_new = not work.status.conditions and key not in view.contested
+        found = await view.read(resource, Key.of(manifest), is_new=is_new)
+        view.contested.discard(key)
+        if found is None:
+            return Survey(resource, manifest)
+        is_ours = management.is_ours(found, work.metadata.namespace)
+        if not is_ours and not management.may_take_over(found, manifest):
+            raise Undeliverable(
+                f"{key} exists on the member and is not ours; to take it over, set conflictResolution to Overwrite"
+            )
+        if "deletionTimestamp" in found["metadata"]:
+            raise Undeliverable(f"{key} is being deleted on the member, and will be made again when it is gone")
+        scaled = self.kinds.rule_for(manifest).replicas is not None and await view.is_autoscaled(key)
+        now = _state(manifest, found, scaled)
+        # After a start nothing is known, and a comparison saves applying everything once more.
+        if key not in view.in_step and not is_inherited(found):
+            wanted = manifest_to_apply(manifest, found, self.kinds, autoscaled=scaled)
+            view.in_step[key] = now if covers(found, wanted) else ""
+        return Survey(resource, manifest, found, is_ours, view.in_step.get(key) == now, scaled)
+
+    async def apply(self, survey: Survey) -> Json:
+        """Returns the member's object. Raises Undeliverable or ApiError."""
+        key, writer = (
+            TemplateKey.of_manifest(survey.manifest),
+            ObjectWriter(self.view.connection.client, survey.resource),
+        )
+        with self._span("apply", key):
+            try:
+                if survey.found is None:
+                    live = await self._create(writer, survey.manifest)
+                else:
+                    live = await self._update(writer, survey, survey.found)
+            except Conflict:
+                self.view.contested.add(key)
+                raise
+        self.view.observe(live)
+        self.view.in_step[key] = _state(survey.manifest, live, survey.is_autoscaled)
+        return live
+
+    async def remove(
+        self, manifest: Json, how: Literal["Background", "Orphan", "Release"], may_go: Callable[[], Awaitable[bool]]
+    ) -> bool:
+        """Deletes the object or, to release it, only our marks. False if `may_go`, asked last, says no."""
+        key, client = Key.of(manifest), self.view.connection.client
+        served = await self.view.connection.discovery.resolve(manifest["apiVersion"], manifest["kind"])
+        live = await client.get(served.resource, key) if served else None
+        if served is None or live is None or not management.is_ours(live, self.tracked.work.metadata.namespace):
+            return True
+        if not await may_go():
+            return False
+        meta = live["metadata"]
+        with self._span("release" if how == "Release" else "delete", TemplateKey.of_manifest(manifest)):
+            if how == "Release":
+                patch = management.releasing_patch(live, FIELD_MANAGER)
+                await client.merge_patch(served.resource, key, patch, resource_version=meta["resourceVersion"])
+            elif "deletionTimestamp" not in meta:  # deleting it again could take back an orphaning
+                await client.delete(served.resource, key, uid=meta["uid"], propagation=how)
+        self.view.forget(live)
+        return True
+
+    async def _create(self, writer: ObjectWriter, manifest: Json) -> Json:
+        body = manifest_to_apply(manifest, None, self.kinds)
+        try:
+            return await writer.write(body, None)
+        except NotFound as error:
+            if dig(error.status, "details", "kind") != NAMESPACES.plural:
+                raise
+        await self.namespaces.create(self.view.connection, Key.of(manifest).namespace)
+        return await writer.write(body, None)
+
+    async def _update(self, writer: ObjectWriter, survey: Survey, found: Json) -> Json:
+        manifest = survey.manifest
+        is_predecessor = replacement.is_predecessor(found, manifest)
+        if is_predecessor and (kept := replacement.silently_kept(found, manifest)):
+            return await self._replace(writer, survey, found, f"{kept} cannot change")
+        found = await writer.take_fields(found, manifest, is_ours=survey.is_ours)
+        try:
+            return await writer.write(
+                manifest_to_apply(manifest, found, self.kinds, autoscaled=survey.is_autoscaled), found
+            )
+        except (Invalid, Forbidden) as error:
+            if not is_predecessor or not await _could_be_created(writer, manifest):
+                raise
+            return await self._replace(writer, survey, found, str(error))
+
+    async def _replace(self, writer: ObjectWriter, survey: Survey, old: Json, refusal: str) -> Json:
+        """Deletes an object that came from an earlier template and cannot be updated, and creates the new one."""
+        work, manifest, key = self.tracked.work, survey.manifest, TemplateKey.of_manifest(old)
+        if obstacle := self._why_not_replace(survey):
+            raise Undeliverable(f"{key} on the member cannot be updated, and {obstacle}: {refusal}")
+        if not await self.pause.allows_deleting(work):
+            raise Undeliverable(f"{key} on the member must be replaced, but delivery is paused")
+        how = replacement.propagation(old, manifest)
+        with self._span("delete", key):
+            await writer.client.delete(survey.resource, Key.of(old), uid=old["metadata"]["uid"], propagation=how)
+        self.pause.forget(work)
+        message = f"{key} is made again, since its template is a new object and the old one cannot be updated to match"
+        self.events.normal(Subject.of(work), "Replaced", message, topic="replacement")
+        return await self._create(writer, manifest)
+
+    def _why_not_replace(self, survey: Survey) -> str:
+        if group_kind(survey.manifest) in replacement.HOLDS_DATA:
+            return "is never replaced, since it holds data; delete it there to have the new one made"
+        if self.tracked.work.spec.preserve_resources_on_deletion:
+            return "preserveResourcesOnDeletion keeps it; delete it there to have the new one made"
+        if not (survey.is_ours and self.tracked.replaces_predecessor):
+            return "its template is not known to have been deleted; delete it there to have the new one made"
+        return ""
+
+    @contextmanager
+    def _span(self, name: str, key: TemplateKey) -> Iterator[None]:
+        context = context_from(self.tracked.notes.get(TRACE_ANNOTATION))
+        with tracer.start_as_current_span(name, context, SpanKind.CLIENT) as span:
+            annotate(span, {"workload": str(key), "cluster": self.view.connection.name})
+            yield
+
+
+async def _could_be_created(writer: ObjectWriter, manifest: Json) -> bool:
+    """Validation and admission come before the name is checked, so only a sound manifest is told that it exists."""
+    try:
+        await writer.client.create(writer.resource, manifest, dry_run=True)
+    except ApiError as error:
+        return isinstance(error, AlreadyExists)
+    return True
+
+
+def _state(manifest: Json, live: Json, is_autoscaled: bool) -> str:
+    return f"{fingerprint(manifest, live)} {is_autoscaled}"

@@ -1,0 +1,54 @@
+"""Keeps a workload from reaching a member before its dependencies and, in a move, the rest of its application."""
+
+import time
+from collections.abc import Callable
+
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.informers.applications import Applications
+from karmada_py.informers.templates import Templates
+from karmada_py.informers.works import Works
+from karmada_py.kube.resource import Key
+from karmada_py.manager.context import Host
+from karmada_py.workloads.template import TemplateKey
+
+_LOOK_AGAIN_SECONDS = 0.5
+
+
+class Ordering:
+    def __init__(self, host: Host, wake: Callable[[TrackedWork, float], None]) -> None:
+        """`wake(work, seconds)` has a Work looked at again."""
+        self._patience, self._wake = host.config.delivery.dependency_wait_seconds, wake
+        self._templates, self._works = host.shared(Templates), host.shared(Works)
+        self._applications = host.shared(Applications)
+        self._waiting_since: dict[Key, float] = {}
+        self._works.subscribe(self._on_work)
+
+    def must_wait(self, tracked: TrackedWork) -> bool:
+        """If so, the Work is woken in time. A dependency that is stuck delays it only for so long."""
+        key = Key.of(tracked.work)
+        lacks_dependency = any(self._is_on_its_way(dependency, tracked.cluster) for dependency in tracked.dependencies)
+        if not lacks_dependency and not self._applications.is_support_on_its_way(tracked):
+            self._waiting_since.pop(key, None)
+            return False
+        if time.monotonic() - self._waiting_since.setdefault(key, time.monotonic()) >= self._patience:
+            return False
+        self._wake(tracked, _LOOK_AGAIN_SECONDS)
+        return True
+
+    def _is_on_its_way(self, dependency: TemplateKey, cluster: str) -> bool:
+        """One that the host lacks is not: it may be optional, or be made on the member."""
+        if not self._templates.is_settled(dependency):
+            return True
+        template = self._templates.get(dependency, "v1")
+        if template is None or self._templates.exclusions.reason(template):
+            return False
+        sent = self._works.of_template(dependency).get(cluster)
+        return sent is None or sent.is_retired or sent.applied is None
+
+    def _on_work(self, key: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
+        if new is None:
+            self._waiting_since.pop(key, None)
+        elif self._waiting_since and new.template and new.applied and not (old and old.applied):
+            for user in self._works.needing(new.template):
+                if user.cluster == new.cluster:
+                    self._wake(user, 0)

@@ -1,0 +1,119 @@
+"""One pass over a living Work: apply what differs on the member, and say on the Work how it stands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from karmada_py.api.base import Json
+from karmada_py.api.meta import Condition, ConditionStatus, set_condition
+from karmada_py.api.work import ManifestStatus, ResourceIdentifier, Work, WorkStatus
+from karmada_py.controllers.execution.applier import Courier, Survey
+from karmada_py.controllers.execution.writer import Undeliverable
+from karmada_py.engine.delivery.tracked_work import APPLIED, AUTOSCALED_REPLICAS
+from karmada_py.kube.errors import ApiError, Conflict
+from karmada_py.kube.resource import Resource
+from karmada_py.workloads.fields import dig
+from karmada_py.workloads.interpreter.health import health, is_finished
+from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.member_status import collect_status
+from karmada_py.workloads.interpreter.retention import retains_replicas
+
+DISPATCHING = "Dispatching"
+_LONGEST_MESSAGE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    """Why nothing may be sent to the member for now."""
+
+    reason: str
+    message: str
+
+
+SUSPENDED = Obstacle("SuspendDispatching", "The policy suspends dispatching to this cluster")
+PAUSED = Obstacle("DeliveryPaused", "Delivery is paused for the whole fleet")
+
+
+@dataclass(slots=True)
+class Outcome:
+    statuses: list[ManifestStatus] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    has_sent: bool = False
+    is_withheld: bool = False
+    """Whether something differs that was not allowed to be sent."""
+
+
+async def dispatch(work: Work, courier: Courier, kinds: Kinds, may_send: Callable[[], bool]) -> Outcome:
+    outcome = Outcome()
+    before = {each.identifier.ordinal: each for each in work.status.manifest_statuses}
+    for ordinal, manifest in enumerate(work.spec.workload.manifests):
+        last, survey, live, is_in_step = before.get(ordinal), None, None, False
+        try:
+            survey = await courier.survey(manifest)
+            live, is_in_step = survey.live, survey.is_in_step
+            if not survey.is_ours and last and is_finished(manifest | {"status": last.status}, kinds):
+                outcome.statuses.append(last)  # to make it again would be to run it again
+                continue
+            if not is_in_step and may_send():
+                live, is_in_step = await courier.apply(survey), True
+                outcome.has_sent = True
+            outcome.is_withheld |= not is_in_step
+        except Conflict:
+            raise
+        except (ApiError, Undeliverable) as error:
+            outcome.problems.append(str(error))
+        if survey is not None and live is not None:
+            identifier = _identifier(ordinal, survey.resource, manifest)
+            state = health(live, kinds) if is_in_step else "Unknown"
+            outcome.statuses.append(
+                ManifestStatus(identifier=identifier, status=_status(survey, live, kinds), health=state)
+            )
+        elif last and is_finished(manifest | {"status": last.status}, kinds):
+            outcome.statuses.append(last)
+    return outcome
+
+
+def status_after(work: Work, outcome: Outcome, obstacle: Obstacle | None, now: datetime) -> WorkStatus:
+    conditions = work.status.conditions
+
+    def say(name: str, status: ConditionStatus, reason: str, message: str, generation: int = 0) -> None:
+        nonlocal conditions
+        condition = Condition(
+            type=name,
+            status=status,
+            reason=reason,
+            message=message[:_LONGEST_MESSAGE],
+            last_transition_time=now,
+            observed_generation=generation,
+        )
+        conditions = set_condition(conditions, condition)
+
+    if outcome.problems:
+        say(APPLIED, "False", "AppliedFailed", "; ".join(outcome.problems), work.metadata.generation)
+    elif not outcome.is_withheld:
+        say(APPLIED, "True", "AppliedSuccessful", "The member has it", work.metadata.generation)
+    # A pause shows only on the Works that it holds up, or pausing would cost a write for each.
+    if obstacle is not None and (obstacle is SUSPENDED or outcome.is_withheld):
+        say(DISPATCHING, "False", obstacle.reason, obstacle.message)
+    else:
+        say(DISPATCHING, "True", DISPATCHING, "Changes go to the member")
+    return work.status.replace(conditions=conditions, manifest_statuses=tuple(outcome.statuses))
+
+
+def _status(survey: Survey, live: Json, kinds: Kinds) -> Json | None:
+    status, path = collect_status(live, kinds), kinds.rule_for(live).replicas
+    if path and retains_replicas(survey.manifest, survey.is_autoscaled) and isinstance(count := dig(live, *path), int):
+        return (status or {}) | {AUTOSCALED_REPLICAS: count}
+    return status
+
+
+def _identifier(ordinal: int, resource: Resource, manifest: Json) -> ResourceIdentifier:
+    return ResourceIdentifier(
+        ordinal=ordinal,
+        group=resource.group,
+        version=resource.version,
+        kind=resource.kind,
+        resource=resource.plural,
+        namespace=manifest["metadata"].get("namespace", ""),
+        name=manifest["metadata"]["name"],
+    )

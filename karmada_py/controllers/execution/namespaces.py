@@ -1,0 +1,155 @@
+"""The namespaces that we make on members for the objects that go into them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from karmada_py.api import keys
+from karmada_py.api.base import Json
+from karmada_py.api.cluster import Cluster
+from karmada_py.api.override import ClusterOverridePolicy
+from karmada_py.controllers.execution.pause import Pause
+from karmada_py.controllers.execution.writer import ObjectWriter, Undeliverable
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.informers.clusters import Destinations
+from karmada_py.informers.member_clients import MemberConnection, Members
+from karmada_py.informers.works import Works
+from karmada_py.kube.errors import Conflict, Forbidden, Invalid
+from karmada_py.kube.events import Subject
+from karmada_py.kube.informer import Informer
+from karmada_py.kube.resource import NAMESPACES, Key
+from karmada_py.kube.workqueue import WorkQueue
+from karmada_py.manager.context import Host
+from karmada_py.workloads.drift import covers
+from karmada_py.workloads.fields import dig
+from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.management import MADE_FOR_WORKLOADS, with_fields_digest, with_marks
+from karmada_py.workloads.manifest import portable
+from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides, apply_overrides
+from karmada_py.workloads.template import Template, read_template
+
+_WORKERS = 8
+_KINDS = Kinds()
+
+_Place = tuple[str, str]
+"""A cluster and a namespace."""
+
+
+class MemberNamespaces:
+    """Creates a namespace that a member lacks, and keeps its labels and annotations as the host's, after overrides.
+
+    Some labels decide how pods are admitted. A namespace that is not ours, or that has a Work, is left alone.
+    """
+
+    def __init__(self, host: Host, pause: Pause) -> None:
+        self._host, self._pause = host, pause
+        self._members, self._destinations = host.shared(Members), host.shared(Destinations)
+        self._on_host = host.watch(Informer(host.client, NAMESPACES, _read))
+        self._overrides = host.informer(ClusterOverridePolicy, optional=True)
+        self._in_use = Counter[_Place]()
+        """How many Works that may change their member each namespace holds."""
+        self._queue = WorkQueue[_Place]("namespaces")
+        host.shared(Works).subscribe(self._on_work)
+        self._on_host.subscribe(self._on_namespace)
+        self._overrides.subscribe(lambda *_: self.sync_all())
+        self._destinations.subscribe(self._on_member)
+        self._members.subscribe(self._on_member)
+
+    async def run(self) -> None:
+        await self._queue.run(self._reconcile, _WORKERS)
+
+    def sync_all(self) -> None:
+        self._add(self._in_use)
+
+    async def create(self, member: MemberConnection, name: str) -> None:
+        """Raises Undeliverable."""
+        # A live read, since a label that was set just before the workload was applied must be there before its pods.
+        raw = await self._host.client.get(NAMESPACES, Key("", name))
+        on_host = _read(raw or {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": name}})
+        if on_host.labels.get(keys.SKIP_AUTO_PROPAGATION) == "true":
+            raise Undeliverable(f"the member lacks namespace {name}, which is labelled {keys.SKIP_AUTO_PROPAGATION}")
+        if (destination := self._destinations.get(member.name)) is None:
+            raise Undeliverable(f"there is no Cluster {member.name}")
+        try:
+            manifest = self._manifest(on_host, destination.cluster)
+        except OverrideFailed as error:
+            raise Undeliverable(f"cannot make namespace {name}: {error}") from None
+        with suppress(Conflict):
+            await ObjectWriter(member.client, NAMESPACES).write(manifest, None)
+        self._queue.add((member.name, name))
+
+    async def _reconcile(self, place: _Place) -> None:
+        cluster, key = place[0], Key("", place[1])
+        member, destination, on_host = (
+            self._members.get(cluster),
+            self._destinations.get(cluster),
+            self._on_host.get(key),
+        )
+        if not (member and destination and destination.is_ready and on_host and self._in_use[place]):
+            return
+        if on_host.labels.get(keys.SKIP_AUTO_PROPAGATION) == "true":
+            return
+        live = await member.client.get(NAMESPACES, key)
+        if live is None or not _is_made_by_us(live):
+            return
+        try:
+            manifest = self._manifest(on_host, destination.cluster)
+            if not covers(live, manifest) and not self._pause.is_on:
+                writer = ObjectWriter(member.client, NAMESPACES)
+                await writer.write(manifest, await writer.take_fields(live, manifest, is_ours=True))
+        except (OverrideFailed, Invalid, Forbidden) as error:
+            subject = Subject("v1", NAMESPACES.kind, "", key.name, on_host.uid)
+            message = f"Cannot update the namespace on {cluster}: {error}"
+            self._host.events.warning(subject, "SyncFailed", message, topic=f"namespace on {cluster}")
+            self._queue.retry(place)
+
+    def _manifest(self, on_host: Template, cluster: Cluster) -> Json:
+        """Raises OverrideFailed."""
+        stated = on_host.load()["metadata"]
+        marks = {section: portable(stated.get(section) or {}) for section in ("labels", "annotations")}
+        manifest = {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": on_host.key.name, **marks}}
+        for policy in applicable_overrides(on_host, self._overrides.values()):
+            try:
+                manifest = apply_overrides(manifest, [policy], lambda each: each.matches(cluster), _KINDS).manifest
+            except OverrideFailed:
+                if policy.spec.resource_selectors:  # one without selectors was hardly written for namespaces
+                    raise
+        manifest = {name: manifest[name] for name in ("apiVersion", "kind", "metadata")}
+        return with_fields_digest(with_marks(manifest, {}, {MADE_FOR_WORKLOADS: "true"}))
+
+    def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
+        before, after = _places(old), _places(new)
+        self._add(place for place in after - before if not self._in_use[place])
+        self._in_use.update(after - before)
+        for place in before - after:
+            self._in_use[place] -= 1
+            if not self._in_use[place]:
+                del self._in_use[place]
+
+    def _on_namespace(self, key: Key, old: Template | None, new: Template | None) -> None:
+        if new is not None and (old is None or old.digest != new.digest):
+            self._add(place for place in self._in_use if place[1] == key.name)
+
+    def _on_member(self, cluster: str) -> None:
+        self._add(place for place in self._in_use if place[0] == cluster)
+
+    def _add(self, places: Iterable[_Place]) -> None:
+        for place in places:
+            self._queue.add(place)
+
+
+def _read(raw: Json) -> Template:
+    return read_template(raw, _KINDS, keep_manifest=True)
+
+
+def _is_made_by_us(live: Json) -> bool:
+    """Once a Work has taken it over, that Work decides."""
+    is_made = dig(live, "metadata", "annotations", MADE_FOR_WORKLOADS) is not None
+    return is_made and dig(live, "metadata", "annotations", keys.WORK_NAME) is None
+
+
+def _places(tracked: TrackedWork | None) -> set[_Place]:
+    if tracked is None or tracked.is_retired or tracked.work.spec.suspend_dispatching:
+        return set()
+    names = (Key.of(manifest).namespace for manifest in tracked.work.spec.workload.manifests)
+    return {(tracked.cluster, name) for name in names if name}

@@ -1,0 +1,37 @@
+"""Lets the status of Works give way to delivery. Both cost the host writes, and only delivery starts pods."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from karmada_py.api.config.delivery import DeliverySettings
+from karmada_py.kube.resource import Key
+
+
+class PendingReports:
+    """One member's Works that have been applied and do not say so yet. Whatever happens meanwhile shares one write."""
+
+    def __init__(self, settings: DeliverySettings, is_busy: Callable[[], bool], release: Callable[[Key], None]) -> None:
+        self._settings, self._is_busy, self._release = settings, is_busy, release
+        self._since: dict[Key, float] = {}
+        """Oldest first."""
+        self._added = asyncio.Event()
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._since
+
+    def add(self, key: Key) -> None:
+        self._since.setdefault(key, time.monotonic())
+        self._added.set()
+
+    async def run(self) -> None:
+        while True:
+            if not self._since:
+                await self._added.wait()
+            self._added.clear()
+            await asyncio.sleep(max(self._settings.status_interval_seconds, 0.01))
+            is_burst = self._added.is_set() or self._is_busy()
+            cutoff = time.monotonic() - (self._settings.status_delay_seconds if is_burst else 0)
+            while self._since and self._since[key := next(iter(self._since))] <= cutoff:
+                del self._since[key]
+                self._release(key)

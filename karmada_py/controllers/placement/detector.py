@@ -1,0 +1,206 @@
+"""The detector's part of a reconcile: what a template's binding should say. And knowing when to ask again."""
+
+import logging
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from karmada_py.api.binding import Binding
+from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
+from karmada_py.api.policy import Policy
+from karmada_py.controllers.placement.policy_status import PolicyStatuses
+from karmada_py.controllers.placement.queue import PlacementQueue, priority_of
+from karmada_py.engine.detector import Detection, Detector, PolicyIndex, PolicyKey, claim_of, match, read_claim
+from karmada_py.engine.framework.observer import Notes
+from karmada_py.informers.bindings import Bindings, is_owned, template_of
+from karmada_py.informers.policies import PolicyWatch
+from karmada_py.informers.templates import Api, Templates
+from karmada_py.kube.events import Subject
+from karmada_py.kube.informer import Informer
+from karmada_py.kube.resource import Key, Resource
+from karmada_py.manager.context import Host
+from karmada_py.telemetry.spans import child_span
+from karmada_py.workloads.fields import group_of
+from karmada_py.workloads.interpreter.kinds import is_built_in
+from karmada_py.workloads.selection import closeness
+from karmada_py.workloads.template import ORPHAN_FINALIZER, Template, TemplateKey
+
+log = logging.getLogger(__name__)
+
+PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
+_COLLECTOR_SECONDS = 5.0
+
+
+class Detecting:
+    def __init__(self, host: Host, queue: PlacementQueue, controllers: Collection[str]) -> None:
+        self._host, self._queue = host, queue
+        self._bindings, self._templates = host.shared(Bindings), host.shared(Templates)
+        self._policies = host.shared(PolicyWatch)
+        self._index, self._priorities = PolicyIndex(), dict[str, int]()
+        self._made_by_custom_kinds: set[TemplateKey] = set()
+        self._orphaning_since: dict[TemplateKey, float] = {}
+        self.statuses = PolicyStatuses(host, queue, controllers)
+        overrides = host.informer(OverridePolicy, optional=True), host.informer(ClusterOverridePolicy, optional=True)
+        self._detector = Detector(
+            self._index,
+            self._templates.exclusions,
+            self._priorities,
+            override_exists=lambda namespace, name: overrides[not namespace].get(Key(namespace, name)) is not None,
+            binding_exists=lambda namespace, name: self._bindings.get((namespace, name)) is not None,
+        )
+        queue.created = self._created
+        self._policies.subscribe(self._on_policy)
+        self._policies.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+        self._templates.subscribe(self._on_template)
+        self._templates.subscribe_kinds(self._on_kind)
+        host.watch(Informer(host.client, PRIORITY_CLASSES, lambda raw: int(raw["value"]))).subscribe(self._on_priority)
+        for informer in overrides:
+            informer.subscribe(self._on_override)
+
+    async def wait_until_synced(self) -> None:
+        await self._templates.wait_until_settled()
+
+    def add_unbound(self) -> None:
+        self._add_all(template.key for template in self._templates if not self._bindings.of_template(template.key))
+
+    def has_changed_since(self, binding: Binding) -> bool:
+        template = self._templates.get(template_of(binding), binding.spec.resource.api_version)
+        return template is None or template.replicas != binding.spec.replicas
+
+    async def wanted(self, key: TemplateKey, existing: Binding | None, notes: Notes) -> Binding | None:
+        """The binding as it should be before scheduling. None if there is none to write, or nothing is known yet."""
+        if not self._templates.is_settled(key):
+            return None
+        if existing and (claim := claim_of(existing)) and Key(claim.namespace, claim.name) in self._policies.unreadable:
+            return existing  # we cannot tell what its policy wants, which is no reason to hand it to another
+        versions = self._templates.versions(key)
+        if not versions:
+            self.statuses.forget(key)
+            return None if existing is None or await self._delete_with_template(key, existing) else existing
+        if existing and versions[0].orphans_dependents:
+            return await self._orphan(versions[0], existing)
+        found: Notes = {}
+        with child_span("match", found):
+            template, detection = self._detect(versions, existing)
+            winner = detection.match.winner
+            found.update(policy=str(PolicyKey.of(winner)) if winner else "", rivals=len(detection.match.losers))
+        notes.update(policy=found["policy"], outcome=detection.why_not or "Matched")
+        self.statuses.note(key, detection)
+        self._announce(template, detection)
+        if detection.template_annotations:
+            await self._templates.patch(template, {"metadata": {"annotations": dict(detection.template_annotations)}})
+        return detection.binding
+
+    def _detect(self, versions: list[Template], existing: Binding | None) -> tuple[Template, Detection]:
+        """Policies select by version. If they disagree on it, the version that is bound already goes first."""
+        bound = existing.spec.resource.api_version if existing else ""
+        versions.sort(key=lambda template: (template.api_version != bound, template.api_version))
+        results = [(template, self._detector.detect(template, existing)) for template in versions]
+        return next((result for result in results if result[1].match.winner), results[0])
+
+    async def _delete_with_template(self, key: TemplateKey, binding: Binding) -> bool:
+        """Does what a garbage collector would. A binding that its template never owned is somebody's own work."""
+        if not is_owned(binding):
+            return False
+        if binding.metadata.deletion_timestamp is not None:
+            return True
+        if not await self._templates.is_gone(key, binding.spec.resource.api_version):
+            return False
+        await self._bindings.delete(binding)
+        log.info("%s is gone, so its binding is deleted", key)
+        return True
+
+    async def _orphan(self, template: Template, binding: Binding) -> Binding:
+        """Does what a garbage collector would for `--cascade=orphan`. The binding stays for the next template."""
+        others = tuple(owner for owner in binding.metadata.owner_references if owner.uid != template.uid)
+        since = self._orphaning_since.setdefault(template.key, time.monotonic())
+        if (left := since + _COLLECTOR_SECONDS - time.monotonic()) > 0 or is_owned(binding):
+            self._queue.add_after(binding, max(left, 1))
+        elif not template.host_writes_status:  # or it may have dependents on the host, which need the real collector
+            await self._templates.remove_finalizer(template, ORPHAN_FINALIZER)
+        return binding.replace(metadata=binding.metadata.replace(owner_references=others))
+
+    def _announce(self, template: Template, detection: Detection) -> None:
+        subject = Subject(template.api_version, *template.key[1:], template.uid)
+        if detection.blocked:
+            self._host.events.warning(subject, "ApplyPolicyFailed", detection.why_not, topic="policy")
+        elif detection.match.preempted and (winner := detection.match.winner):
+            message = f"{PolicyKey.of(winner)} has taken it from {detection.match.preempted}"
+            self._host.events.normal(subject, "PreemptPolicySucceed", message, topic="policy")
+
+    def _on_policy(self, key: Key, old: Policy | None, new: Policy | None) -> None:
+        if old and new and _essence(old) == _essence(new):
+            return
+        if new is not None:
+            self._index.add(new, self._policies.edited(key))
+        elif old is not None:
+            self._index.remove(PolicyKey.of(old))
+        self._templates.want(PolicyWatch, self._index.selected_kinds)
+        if self._queue.is_open and (policy := new or old):
+            affected = {*self.statuses.templates_of(PolicyKey.of(policy)), *self._made_by_custom_kinds}
+            self._add_all(affected.union(self._selected_by(policy)))
+
+    def _selected_by(self, policy: Policy) -> Iterable[TemplateKey]:
+        for selector in policy.spec.resource_selectors:
+            namespace = policy.metadata.namespace or selector.namespace
+            if selector.name and namespace:
+                key = TemplateKey(group_of(selector.api_version), selector.kind, namespace, selector.name)
+                in_reach: Iterable[Template] = self._templates.versions(key)
+            else:
+                in_reach = self._templates.of_kind((selector.api_version, selector.kind), namespace)
+            yield from (template.key for template in in_reach if closeness([selector], template))
+
+    def _on_template(self, key: TemplateKey, old: Template | None, new: Template | None) -> None:
+        if new is None or not new.orphans_dependents:
+            self._orphaning_since.pop(key, None)
+        is_made = new is not None and new.owner is not None and not is_built_in(group_of(new.owner.api_version))
+        (self._made_by_custom_kinds.add if is_made else self._made_by_custom_kinds.discard)(key)
+        if old and new and replace(old, resource_version=new.resource_version, manifest=new.manifest) == new:
+            return
+        if self._templates.is_settled(key):
+            self._add_all([key])
+
+    def _on_kind(self, api: Api) -> None:
+        group_kind = group_of(api[0]), api[1]
+        if self._queue.is_open:
+            known = (*(template.key for template in self._templates), *map(template_of, self._bindings))
+            self._add_all(key for key in known if key[:2] == group_kind)
+
+    def _on_priority(self, key: Key, _: int | None, value: int | None) -> None:
+        if value is None:
+            self._priorities.pop(key.name, None)
+        else:
+            self._priorities[key.name] = value
+        self._add_held_by(policy for policy in self._index if _priority_class(policy) == key.name)
+
+    def _on_override(self, key: Key, old: object, new: object) -> None:
+        if old is None or new is None:
+            self._add_held_by(policy for policy in self._index if key.name in policy.spec.dependent_overrides)
+
+    def _add_held_by(self, policies: Iterable[Policy]) -> None:
+        self._add_all(key for policy in policies for key in self.statuses.templates_of(PolicyKey.of(policy)))
+
+    def _add_all(self, keys: Iterable[TemplateKey]) -> None:
+        for key in sorted(set(keys)) if self._queue.is_open else ():
+            self._queue.add(key, self._priority(key), self._created(key))
+
+    def _priority(self, key: TemplateKey) -> int:
+        """What its binding will say. A template with no binding yet must get its turn all the same."""
+        existing = next(iter(self._bindings.of_template(key)), None)
+        for template in self._templates.versions(key):
+            if winner := match(self._index, template, read_claim(template, existing)).winner:
+                return self._priorities.get(_priority_class(winner), 0)
+        return priority_of(existing) if existing else 0
+
+    def _created(self, key: TemplateKey) -> datetime | None:
+        return next((template.created for template in self._templates.versions(key)), None)
+
+
+def _priority_class(policy: Policy) -> str:
+    return policy.spec.schedule_priority.priority_class_name if policy.spec.schedule_priority else ""
+
+
+def _essence(policy: Policy) -> object:
+    """All of a policy that bindings depend on."""
+    return policy.metadata.uid, policy.permanent_id, policy.metadata.deletion_timestamp, policy.spec

@@ -1,0 +1,53 @@
+"""Tells of a decision in the log and in Events, if it is news."""
+
+import logging
+
+from karmada_py.api.binding import Binding
+from karmada_py.api.meta import find_condition
+from karmada_py.api.policy import DEFAULT_SCHEDULER
+from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
+from karmada_py.engine.model.karmada_managed import is_foreign
+from karmada_py.engine.scheduler.decision import SCHEDULED, Decision, summarize
+from karmada_py.informers.bindings import template_of
+from karmada_py.kube.events import EventRecorder, Subject
+
+log = logging.getLogger(__name__)
+
+_CLUSTERS_SHOWN = 20
+
+
+def announce(events: EventRecorder, decision: Decision, stored: Binding) -> None:
+    """`stored` still has the old status. A refusal, and its end, are told on the template too, where users look.
+
+    About a binding of Karmada's, Events have the subjects, source and wording that its scheduler gives them.
+    """
+    said, template = find_condition(stored.status.conditions, SCHEDULED), template_of(stored)
+    was_refused = said is not None and said.status != "True"
+    subjects, resource = [Subject.of(stored)], stored.spec.resource
+    like_karmada = is_foreign(stored)
+    source = (stored.spec.scheduler_name or DEFAULT_SCHEDULER) if like_karmada else ""
+    if (like_karmada or was_refused or not decision.is_placed) and resource.uid:
+        subjects.append(Subject(resource.api_version, *template[1:], resource.uid))
+    if not find_condition(stored.status.conditions, INDEXED_JOB_DIVIDED) and (warning := division_warning(stored)):
+        log.warning("%s: %s", template, warning)
+        for subject in (Subject.of(stored), Subject(resource.api_version, *template[1:], resource.uid)):
+            events.warning(subject, INDEXED_JOB_DIVIDED, warning, topic=INDEXED_JOB_DIVIDED)
+    if not decision.is_placed:
+        if said is None or (said.reason, said.message) != (decision.reason, decision.message):
+            log.info("Cannot place %s: %s", template, decision.message)
+            for subject in subjects:
+                events.warning(subject, "ScheduleBindingFailed", decision.message, topic=SCHEDULED, source=source)
+    elif decision.is_new or was_refused or said is None:
+        message = f"Placed on {placement_of(decision) or 'no cluster, as it has no replicas'}"
+        log.info("%s: %s", template, message)
+        if like_karmada:
+            result = ", ".join(f"{name}:{count}" for name, count in decision.clusters.items())
+            message = f"{decision.message} Result: {{{result}}}"
+        for subject in subjects:
+            events.normal(
+                subject, "ScheduleBindingSucceed", message, topic=SCHEDULED, droppable=not was_refused, source=source
+            )
+
+
+def placement_of(decision: Decision) -> str:
+    return summarize(decision.clusters, decision.request.has_replicas, _CLUSTERS_SHOWN)

@@ -1,0 +1,98 @@
+"""Keeps the scheduler from moving a running workload only because the host has forgotten something about it.
+
+A binding can be deleted, a backup can lack its status, and a Cluster can vanish with its CRD. The Works know better.
+"""
+
+import time
+
+from karmada_py.api import keys
+from karmada_py.api.binding import Binding, TargetCluster
+from karmada_py.api.meta import find_condition
+from karmada_py.engine.delivery.lineage import is_replaced
+from karmada_py.engine.delivery.rendering import placement_digest
+from karmada_py.engine.delivery.tracked_work import DEPENDENCY_ONLY, PLACEMENT, REPLICAS, TrackedWork
+from karmada_py.engine.model.applied import canonical
+from karmada_py.engine.model.request import AT_ZERO_ANNOTATION
+from karmada_py.engine.scheduler.decision import SCHEDULED
+from karmada_py.informers.bindings import template_of
+from karmada_py.informers.clusters import Destinations
+from karmada_py.informers.templates import Templates
+from karmada_py.informers.works import Works
+from karmada_py.kube.events import Subject
+from karmada_py.manager.context import Host
+
+_VERDICT_SECONDS = 0.5
+_LOOK_AGAIN_SECONDS = 2.0
+
+
+class Recall:
+    """For the placement controller, while delivery runs in the same process."""
+
+    def __init__(self, host: Host) -> None:
+        self._events, self._patience = host.events, host.config.delivery.missing_cluster_wait_seconds
+        self._works, self._destinations = host.shared(Works), host.shared(Destinations)
+        self._templates = host.shared(Templates)
+        self._present: set[str] = set()
+        self._waiting_since = time.monotonic()
+        self._destinations.subscribe(self._on_destination)
+
+    def seconds_to_wait(self, binding: Binding) -> float:
+        """0, unless it runs on a cluster that has gone without being unjoined, and may well come back."""
+        clusters = self._placed(binding).keys()
+        if any(map(self._destinations.is_in_doubt, clusters)):
+            return _VERDICT_SECONDS
+        missing = sorted(filter(self._destinations.is_gone, clusters))
+        if not missing or time.monotonic() - self._waiting_since >= self._patience:
+            return 0
+        message = f"It runs on {missing[0]}, whose Cluster has gone without an unjoin; waiting for that to return"
+        self._events.warning(Subject.of(binding), "ClusterMissing", message, topic="missing cluster")
+        return _LOOK_AGAIN_SECONDS
+
+    def completed(self, binding: Binding) -> Binding:
+        """With where it runs and under which affinity term, if it has lost those."""
+        if binding.spec.placement is None or find_condition(binding.status.conditions, SCHEDULED):
+            return binding
+        if not binding.metadata.uid and (works := self._placed(binding)):
+            binding = _placed_as(binding, works)
+        return self._with_term(binding)
+
+    def _placed(self, binding: Binding) -> dict[str, TrackedWork]:
+        key = template_of(binding)
+        works, template = self._works.of_template(key), next(iter(self._templates.versions(key)), None)
+        if template and template.runs_to_completion:  # a new Job owes nothing to where an earlier one ran
+            definition = self._templates.definition_of(key)
+            works = {name: each for name, each in works.items() if not is_replaced(each, template, definition)}
+        return {name: each for name, each in works.items() if not each.is_retired and DEPENDENCY_ONLY not in each.notes}
+
+    def _with_term(self, binding: Binding) -> Binding:
+        clusters = [found.cluster for each in binding.spec.clusters if (found := self._destinations.get(each.name))]
+        for term in binding.spec.placement.cluster_affinities if binding.spec.placement and clusters else ():
+            if all(any(each.matches(cluster) for each in (term, *term.overflow_affinities)) for cluster in clusters):
+                status = binding.status.replace(scheduler_observing_affinity_name=term.affinity_name)
+                return binding.replace(status=status)
+        return binding
+
+    def _on_destination(self, cluster: str) -> None:
+        """Clusters are restored one by one, so each that goes or comes back starts the wait anew."""
+        is_present = not self._destinations.is_gone(cluster)
+        if is_present != (cluster in self._present) and self._works.on_cluster(cluster):
+            self._waiting_since = time.monotonic()
+        (self._present.add if is_present else self._present.discard)(cluster)
+
+
+def _placed_as(binding: Binding, works: dict[str, TrackedWork]) -> Binding:
+    counts = {cluster: each.number(REPLICAS) for cluster, each in sorted(works.items())}
+    notes = dict(binding.metadata.annotations)
+    # If the policy has changed meanwhile, this is left out, and the scheduler takes it as any other edit.
+    placement = binding.spec.placement
+    if placement and all(
+        each.notes.get(PLACEMENT) == placement_digest(canonical(placement)) for each in works.values()
+    ):
+        notes[keys.APPLIED_PLACEMENT] = canonical(placement)
+        notes[keys.CLUSTERS_SUMMARY] = ""  # the scheduler keeps it current once it is there
+    if set(counts.values()) == {0}:
+        notes[AT_ZERO_ANNOTATION] = "true"
+    clusters = tuple(TargetCluster(name=cluster, replicas=count or 0) for cluster, count in counts.items())
+    return binding.replace(
+        metadata=binding.metadata.replace(annotations=notes), spec=binding.spec.replace(clusters=clusters)
+    )

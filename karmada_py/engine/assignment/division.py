@@ -1,0 +1,68 @@
+"""Divides a workload's replicas among the chosen clusters, by the policy's strategy."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from karmada_py.engine.assignment.ranking import Ranking
+from karmada_py.engine.model.apportion import apportion, apportion_within
+from karmada_py.engine.model.arrays import Counts, Rows
+from karmada_py.engine.model.request import Request, Strategy
+
+
+def divide(request: Request, chosen: Ranking, *, fresh: bool) -> Counts:
+    """The caller has made sure that the chosen clusters have room. Unless `fresh`, running replicas stay put."""
+    if request.strategy is Strategy.STATIC_WEIGHT:
+        return _by_weight(request.replicas, chosen.weight * (chosen.room > 0), chosen.seat_order, chosen.room)
+    if not chosen.tier.any():
+        return _by_capacity(request, chosen, request.replicas, fresh)
+    counts = np.zeros(len(chosen), dtype=np.int64)
+    for tier, share in _filling(request.replicas, chosen.room, chosen.tier):
+        counts[tier] = _by_capacity(request, chosen[tier], share, fresh)
+    return counts
+
+
+def _by_capacity(request: Request, chosen: Ranking, replicas: int, fresh: bool) -> Counts:
+    held = np.minimum(chosen.current, chosen.room)
+    shrinks = not fresh and held.sum() > replicas
+    kept = np.zeros_like(held) if fresh or shrinks else held
+    weights = held if shrinks else chosen.room - kept
+    missing = replicas - int(kept.sum())
+    if request.strategy is Strategy.DYNAMIC_WEIGHT:
+        return kept + _by_weight(missing, weights, chosen.seat_order)
+
+    among_equals = [chosen.choice_order] if shrinks else [chosen.choice_order, -chosen.available, -chosen.score]
+    order = np.lexsort([*among_equals, -weights, kept == 0])
+    counts = kept.copy()
+    for level, share in _filling(missing, weights[order], -chosen.preference[order]):
+        fewest = order[level][: np.searchsorted(np.cumsum(weights[order[level]]), share) + 1]
+        counts[fewest] += _by_weight(share, weights[fewest], chosen.seat_order[fewest])
+    return counts
+
+
+def _filling(replicas: int, room: Counts, levels: Counts) -> Iterator[tuple[Rows, int]]:
+    """Fills the lowest level first: yields each level's positions and how many replicas it takes."""
+    for level in np.unique(levels):
+        if not replicas:
+            return
+        positions = np.flatnonzero(levels == level)
+        share = min(replicas, int(room[positions].sum()))
+        replicas -= share
+        yield positions, share
+
+
+def _by_weight(replicas: int, weights: Counts, seat_order: Counts, limits: Counts | None = None) -> Counts:
+    counts = np.zeros(len(weights), dtype=np.int64)
+    if not replicas:
+        return counts
+    # No cluster gets a replica before every heavier one has, so only the heaviest few are in the running.
+    running = np.flatnonzero(weights)
+    if len(running) > replicas:
+        running = running[weights[running] >= np.partition(weights[running], -replicas)[-replicas]]
+        running = running[np.lexsort([seat_order[running], -weights[running]])[:replicas]]
+    running = running[np.argsort(seat_order[running])]
+    if limits is None:
+        counts[running] = apportion(replicas, weights[running].tolist())
+    else:
+        counts[running] = apportion_within(replicas, weights[running].tolist(), limits[running].tolist())
+    return counts

@@ -1,0 +1,111 @@
+"""What every cluster has free, as one column a resource, and how many replicas that leaves room for."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from karmada_py.engine.model.arrays import UNLIMITED, Counts, Rows
+from karmada_py.engine.model.member import Grade, Supply
+from karmada_py.engine.model.resources import MOST, PODS, Amounts
+
+_PODS_PER_NODE = 110
+
+
+class Capacity:
+    """A cluster name keeps its slot for good, so reservations outlive any change to the cluster, even its absence."""
+
+    def __init__(self) -> None:
+        self._slots: dict[str, int] = {}
+        self._size = 64
+        self._supplies: dict[int, Supply] = {}
+        self._allocatable: dict[str, Counts] = {}
+        self._used: dict[str, Counts] = {}
+        self._reserved: dict[str, Counts] = {}
+        # Python integers, so that an absurd reservation is released exactly although its column is cut off.
+        self._exactly_reserved: defaultdict[str, defaultdict[int, int]] = defaultdict(lambda: defaultdict(int))
+        self._nodes: dict[tuple[Grade, ...], Counts] = {}
+        """For each resource model, a row a slot with the nodes in each grade; -1 where the model does not apply."""
+
+    def slot(self, cluster: str) -> int:
+        slot = self._slots.setdefault(cluster, len(self._slots))
+        if slot == self._size:
+            self._grow()
+        return slot
+
+    def set_supply(self, cluster: str, supply: Supply) -> None:
+        slot = self.slot(cluster)
+        old = self._supplies.get(slot, Supply())
+        self._supplies[slot] = supply
+        for columns, before, after in (
+            (self._allocatable, old.allocatable, supply.allocatable),
+            (self._used, old.used, supply.used),
+        ):
+            for resource in before.keys() | after.keys():
+                self._column(columns, resource)[slot] = after.get(resource, 0)
+        if old.grades:
+            self._nodes[old.grades][slot] = -1
+        if supply.grades:
+            if supply.grades not in self._nodes:
+                self._nodes[supply.grades] = np.full((self._size, len(supply.grades)), -1, dtype=np.int64)
+            self._nodes[supply.grades][slot] = np.clip(supply.nodes_per_grade, 0, UNLIMITED)
+
+    def reserve(self, replicas: Mapping[str, int], each: Amounts, sign: int = 1) -> None:
+        """Counts `replicas` against their clusters; a `sign` of -1 gives them back."""
+        slots = [(self.slot(cluster), sign * count) for cluster, count in replicas.items()]
+        for resource, amount in {**each, PODS: 1}.items():
+            column, exact = self._column(self._reserved, resource), self._exactly_reserved[resource]
+            for slot, count in slots:
+                exact[slot] += count * amount
+                column[slot] = min(exact[slot], MOST)
+
+    def allocatable(self, resource: str, slots: Rows) -> Counts:
+        return self._read(self._allocatable, resource, slots)
+
+    def reserved(self, resource: str, slots: Rows) -> Counts:
+        return self._read(self._reserved, resource, slots)
+
+    def free(self, resource: str, slots: Rows) -> Counts:
+        taken = self._read(self._used, resource, slots) + self.reserved(resource, slots)
+        return np.maximum(self.allocatable(resource, slots) - taken, 0)
+
+    def spare(self, each: Amounts, slots: Rows) -> Counts:
+        """How many more replicas fit on each cluster, if one takes `each`."""
+        spare = np.minimum(self.free(PODS, slots), UNLIMITED)
+        for resource, amount in each.items():
+            np.minimum(spare, self.free(resource, slots) // amount, out=spare)
+        for grades, all_nodes in self._nodes.items():
+            modelled = {name: amount for name, amount in each.items() if all(name in dict(g) for g in grades)}
+            nodes = all_nodes[slots]
+            applies = nodes[:, 0] >= 0
+            if modelled and applies.any():
+                spare[applies] = np.minimum(
+                    self._spare_on_nodes(modelled, grades, nodes[applies], slots[applies]), spare[applies]
+                )
+        return spare
+
+    def _spare_on_nodes(self, each: Amounts, grades: tuple[Grade, ...], nodes: Counts, slots: Rows) -> Counts:
+        """Takes every node to have just the least that its grade promises."""
+        per_node = [
+            min(_PODS_PER_NODE, *(least // each[name] for name, least in grade if name in each)) for grade in grades
+        ]
+        displaced = np.max([-(-self.reserved(name, slots) // amount) for name, amount in each.items()], axis=0)
+        spare: Counts = np.maximum(nodes @ np.array(per_node, dtype=np.int64) - displaced, 0)
+        return spare
+
+    def _column(self, columns: dict[str, Counts], resource: str) -> Counts:
+        if resource not in columns:
+            columns[resource] = np.zeros(self._size, dtype=np.int64)
+        return columns[resource]
+
+    @staticmethod
+    def _read(columns: dict[str, Counts], resource: str, slots: Rows) -> Counts:
+        return columns[resource][slots] if resource in columns else np.zeros(len(slots), dtype=np.int64)
+
+    def _grow(self) -> None:
+        for columns in (self._allocatable, self._used, self._reserved):
+            for resource, column in columns.items():
+                columns[resource] = np.concatenate([column, np.zeros_like(column)])
+        for grades, nodes in self._nodes.items():
+            self._nodes[grades] = np.concatenate([nodes, np.full_like(nodes, -1)])
+        self._size *= 2

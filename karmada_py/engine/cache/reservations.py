@@ -1,0 +1,87 @@
+"""Follows a binding's changes to tell which of its replicas must still be counted against their clusters.
+
+A cluster's summary lags behind our decisions. Until it has caught up, the replicas that a decision added are reserved.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from pydantic import AwareDatetime, BaseModel, NonNegativeInt, ValidationError
+
+from karmada_py.api.binding import Binding
+from karmada_py.engine.model.placed import Placed, Reservation
+from karmada_py.engine.model.quota_usage import unusual_claim
+from karmada_py.engine.model.request import Mobility, key_of, mobility_of, needs_of, peer_groups_of, targets_of
+
+RESERVED_ANNOTATION = "scheduling.karmada-py.io/reserved"
+
+
+class ReservedNote(BaseModel):
+    """Left on a binding when a decision added only some of its replicas, so that a restart reserves just those."""
+
+    at: AwareDatetime
+    replicas: dict[str, NonNegativeInt]
+
+
+def follow(previous: Placed | None, binding: Binding, now: datetime, hold: timedelta) -> Placed:
+    """The binding as the fleet should remember it, given how it did before."""
+    targets = targets_of(binding)
+    placed = Placed(
+        key_of(binding),
+        targets,
+        needs_of(binding),
+        groups=peer_groups_of(binding),
+        unusual_claim=unusual_claim(binding),
+    )
+    if mobility_of(binding) is Mobility.FINISHED:
+        return placed
+    if previous is None:
+        return replace(placed, reservations=_rebuild(binding, targets, now, hold)).at(now)
+    placed = replace(placed, reservations=previous.reservations)
+    if targets != previous.clusters:
+        before, after = Counter(previous.clusters), Counter(targets)
+        placed = placed.releasing(before - after)
+        if added := after - before:
+            placed = replace(placed, reservations=(*placed.reservations, Reservation(dict(added), now + hold)))
+    return placed.at(now)
+
+
+def running_on(binding: Binding) -> set[str]:
+    """The clusters that the binding shows to be Healthy with all the replicas that they now have."""
+    targets = targets_of(binding)
+    return {
+        item.cluster_name
+        for item in binding.status.aggregated_status
+        if item.health == "Healthy" and _has_caught_up(item.status, targets.get(item.cluster_name, 0))
+    }
+
+
+def _has_caught_up(status: object, replicas: int) -> bool:
+    """Just after a scale-up, Healthy still describes the smaller workload."""
+    reported = status.get("replicas") if isinstance(status, dict) else None
+    return not isinstance(reported, int) or reported >= replicas
+
+
+def _rebuild(binding: Binding, targets: Mapping[str, int], now: datetime, hold: timedelta) -> tuple[Reservation, ...]:
+    decided = binding.status.last_scheduled_time
+    replicas = targets
+    # A note older than the last decision was overtaken by a scheduler that leaves none.
+    if (note := _note_on(binding)) and (decided is None or note.at >= decided):
+        decided, replicas = note.at, note.replicas
+    decided = decided or binding.metadata.creation_timestamp
+    if decided is None or decided + hold <= now:
+        return ()
+    running = running_on(binding)
+    pending = {name: min(count, targets.get(name, 0)) for name, count in replicas.items() if name not in running}
+    pending = {name: count for name, count in pending.items() if count}
+    return (Reservation(pending, min(decided, now) + hold),) if pending else ()
+
+
+def _note_on(binding: Binding) -> ReservedNote | None:
+    text = binding.metadata.annotations.get(RESERVED_ANNOTATION)
+    try:
+        return ReservedNote.model_validate_json(text) if text else None
+    except ValidationError:
+        return None  # reserving every replica is the safe reading

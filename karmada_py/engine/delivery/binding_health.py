@@ -1,0 +1,117 @@
+"""A binding's `Healthy` condition: whether the present template works on every cluster that should have it."""
+
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from karmada_py.api.binding import AggregatedStatusItem, Binding
+from karmada_py.api.meta import Condition, ConditionStatus, find_condition
+from karmada_py.engine.scheduler.decision import SCHEDULED
+from karmada_py.workloads.interpreter.diagnosis import Diagnosis
+from karmada_py.workloads.template import TemplateKey
+
+HEALTHY = "Healthy"
+STALLED_AFTER = timedelta(minutes=10)
+"""As long as a Deployment waits for progress by default. The other kinds have no deadline of their own."""
+_MOST_QUOTED = 3
+
+
+class HealthReason(StrEnum):
+    """The reasons of the condition, worst first."""
+
+    NOT_APPLIED = "NotApplied"
+    FAILED = "Failed"
+    STALLED = "Stalled"
+    NOT_SCHEDULED = "NotScheduled"
+    NOT_READY = "NotReady"
+    SUSPENDED = "Suspended"
+    CLUSTER_NOT_READY = "ClusterNotReady"
+    PENDING = "Pending"
+    HEALTHY = "Healthy"
+
+
+FAULTS = (HealthReason.NOT_APPLIED, HealthReason.FAILED, HealthReason.STALLED)
+"""Those that need the user, and that no other condition reports."""
+
+
+class HealthVerdict(NamedTuple):
+    """What the condition says."""
+
+    reason: HealthReason
+    message: str
+
+    @property
+    def status(self) -> ConditionStatus:
+        if self.reason in (HealthReason.CLUSTER_NOT_READY, HealthReason.PENDING):
+            return "Unknown"
+        return "True" if self.reason is HealthReason.HEALTHY else "False"
+
+
+class StallTimers:
+    """Tells a slow workload from a stuck one. The message of NotReady has its counts, so progress changes it."""
+
+    def __init__(self) -> None:
+        self._timers: dict[TemplateKey, tuple[str, datetime]] = {}
+
+    def follow(
+        self, key: TemplateKey, verdict: HealthVerdict, said: Condition | None, now: datetime
+    ) -> tuple[HealthVerdict, datetime | None]:
+        """The verdict, as Stalled if it is, and when time alone will make it that. `said` outlasts a restart."""
+        message, due = self._timers.pop(key, (None, now))
+        if verdict.reason is not HealthReason.NOT_READY:
+            return verdict, None
+        stalled = HealthVerdict(HealthReason.STALLED, verdict.message)
+        if said and (said.reason, said.message) == stalled:
+            return stalled, None
+        due = due if message == verdict.message else now + STALLED_AFTER
+        self._timers[key] = verdict.message, due
+        return (stalled, None) if due <= now else (verdict, due)
+
+    def forget(self, key: TemplateKey) -> None:
+        self._timers.pop(key, None)
+
+
+def judge_health(
+    binding: Binding, current: Mapping[str, bool], down: Collection[str], unsynced: str = ""
+) -> HealthVerdict:
+    """Goes by the binding's `aggregatedStatus`. A cluster that the workload is leaving has no say.
+
+    `current` has every cluster that should hold the workload, and whether it has applied the present template.
+    `unsynced` says why a Work cannot be made.
+    """
+    found = [HealthVerdict(HealthReason.NOT_APPLIED, unsynced)] if unsynced else []
+    found += _placement(binding, bool(current))
+    items = {item.cluster_name: item for item in binding.status.aggregated_status}
+    for cluster in sorted(current):
+        reason, message = _cluster(items.get(cluster), current[cluster], cluster in down)
+        found.append(HealthVerdict(reason, f"{cluster}: {message}"))
+    worst = min((each.reason for each in found), key=list(HealthReason).index, default=HealthReason.HEALTHY)
+    if worst is HealthReason.HEALTHY:
+        return HealthVerdict(worst, "It is healthy on every cluster" if current else "It has no replicas to place")
+    if worst is HealthReason.PENDING and current:
+        # Naming the clusters would cost a write as each reports.
+        return HealthVerdict(worst, "Not every cluster has reported on the present template")
+    messages = [each.message for each in found if each.reason is worst]
+    more = [f"and {len(messages) - _MOST_QUOTED} more"] if len(messages) > _MOST_QUOTED else []
+    return HealthVerdict(worst, "; ".join([*messages[:_MOST_QUOTED], *more]))
+
+
+def _placement(binding: Binding, has_clusters: bool) -> Iterator[HealthVerdict]:
+    scheduled = find_condition(binding.status.conditions, SCHEDULED)
+    if scheduled is not None and scheduled.status == "False":
+        yield HealthVerdict(HealthReason.NOT_SCHEDULED, "It is not placed in full; the Scheduled condition says why")
+    elif not has_clusters and (scheduled is None or binding.spec.replicas):
+        yield HealthVerdict(HealthReason.PENDING, "It has no cluster")
+
+
+def _cluster(item: AggregatedStatusItem | None, is_current: bool, is_down: bool) -> HealthVerdict:
+    if item and is_current and item.health == "Healthy":
+        return HealthVerdict(HealthReason.HEALTHY, "")
+    if item and is_current and (diagnosis := Diagnosis.of(item)):
+        return HealthVerdict(HealthReason(diagnosis.reason.value), diagnosis.message)
+    if is_down:
+        return HealthVerdict(HealthReason.CLUSTER_NOT_READY, "the cluster is not ready")
+    if item and not item.applied and item.applied_message:
+        return HealthVerdict(HealthReason.NOT_APPLIED, item.applied_message)
+    return HealthVerdict(HealthReason.PENDING, "")

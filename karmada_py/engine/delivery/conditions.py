@@ -1,0 +1,66 @@
+"""What the binding controller tells users: conditions that a binding has only while they have something to say."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+
+from karmada_py.api.binding import Binding
+from karmada_py.api.meta import Condition, ConditionStatus, find_condition, set_condition
+from karmada_py.engine.delivery.planning import DELETE_ON_MOVE, Plan, holds_data
+from karmada_py.workloads.template import Template
+
+MOVE_HELD = "MoveHeld"
+LEFT_BEHIND = "LeftBehind"
+WORKS_SYNCED = "WorksSynced"
+OVERDUE = "Overdue"
+_OURS = (MOVE_HELD, LEFT_BEHIND, WORKS_SYNCED)
+_MOST_NAMED = 10
+
+_Finding = tuple[str, ConditionStatus, str, str]
+
+
+def names(items: Iterable[str], separator: str = ", ") -> str:
+    listed = sorted(items)
+    more = f" and {len(listed) - _MOST_NAMED} more" if len(listed) > _MOST_NAMED else ""
+    return separator.join(listed[:_MOST_NAMED]) + more
+
+
+def conditions_for(
+    binding: Binding, template: Template, plan: Plan, failures: Mapping[str, str], now: datetime, patience: timedelta
+) -> tuple[Condition, ...]:
+    """All the binding's conditions, with ours brought up to date."""
+    found: list[_Finding] = []
+    conditions = binding.status.conditions
+    if plan.move.held or plan.kept_for:
+        reason, message = _why_held(plan)
+        said = find_condition(conditions, MOVE_HELD)
+        if said and said.last_transition_time and now - said.last_transition_time >= patience:
+            reason = OVERDUE
+        found.append(
+            (MOVE_HELD, "True", reason, f"Keeping what runs on {names({*plan.move.held, *plan.kept_for})} {message}")
+        )
+    if plan.left_behind:
+        reason, remedy = "DeletionSuppressed", "set suppressDeletion to false in its eviction task"
+        if holds_data(template):
+            reason, remedy = "HoldsData", f"annotate the template with {DELETE_ON_MOVE}=true"
+        found.append(
+            (LEFT_BEHIND, "True", reason, f"A copy stays on {names(plan.left_behind)}; to delete it, {remedy}")
+        )
+    if failures:
+        message = names((f"{cluster}: {cause}" for cluster, cause in failures.items()), "; ")
+        found.append((WORKS_SYNCED, "False", "SyncWorkFailed", message))
+    current = {finding[0] for finding in found}
+    conditions = tuple(each for each in conditions if each.type not in _OURS or each.type in current)
+    for name, status, reason, message in found:
+        condition = Condition(type=name, status=status, reason=reason, message=message, last_transition_time=now)
+        conditions = set_condition(conditions, condition)
+    return conditions
+
+
+def _why_held(plan: Plan) -> tuple[str, str]:
+    if not plan.move.held:
+        return "WaitingForWorkloads", f"for as long as {names(set(map(str, plan.kept_for.values())))} runs there"
+    if plan.move.waiting_for:
+        return "WaitingForReplacement", f"until the workload is healthy on {names(plan.move.waiting_for)}"
+    if plan.lacks_completions:
+        return "NowhereToGo", "since only a new cluster can take on a Job's completions"
+    return "NowhereToGo", "until the scheduler has found it another place"

@@ -1,0 +1,38 @@
+"""What delivery needs to know about a Cluster. A heartbeat or a change of capacity is none of it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Self
+
+from karmada_py.api.cluster import Cluster
+from karmada_py.api.membership import READY, keeps_workloads
+from karmada_py.api.meta import find_condition
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    cluster: Cluster = field(compare=False)
+    is_ready: bool
+    is_pull: bool
+    leaving_since: datetime | None
+    keeps_workloads: bool
+    traits: object
+    """What an override can select it by."""
+
+    @classmethod
+    def of(cls, cluster: Cluster, *, may_leave: bool = True) -> Self:
+        spec, leaving_since = cluster.spec, cluster.metadata.deletion_timestamp if may_leave else None
+        ready = find_condition(cluster.status.conditions, READY)
+        return cls(
+            cluster=cluster,
+            is_ready=ready is not None and ready.status == "True",
+            is_pull=spec.sync_mode == "Pull",
+            leaving_since=leaving_since,
+            keeps_workloads=leaving_since is not None and keeps_workloads(cluster),
+            traits=(cluster.metadata.labels, spec.provider, spec.region, spec.zones),
+        )
+
+    @property
+    def is_let_go(self) -> bool:
+        """Whether it leaves with its objects still on it. Its Works then go at once, since that stops nothing."""
+        return self.leaving_since is not None and (self.keeps_workloads or not self.is_ready)

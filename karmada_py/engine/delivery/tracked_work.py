@@ -1,0 +1,153 @@
+"""A Work, with what delivery has noted on it. These notes are all the state that a move has."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Self
+
+from karmada_py.api import keys
+from karmada_py.api.base import Json
+from karmada_py.api.binding import ResourceHealth
+from karmada_py.api.membership import execution_namespace
+from karmada_py.api.meta import Condition, find_condition
+from karmada_py.api.work import Work
+from karmada_py.engine.delivery.compression import expanded
+from karmada_py.workloads.fields import dig, objects_at
+from karmada_py.workloads.management import SCALE_TO
+from karmada_py.workloads.replacement import template_uid
+from karmada_py.workloads.template import TemplateKey
+
+APPLIED = "Applied"
+
+REPLICAS = "scheduling.karmada-py.io/replicas"
+"""The cluster's count before overrides."""
+PLACEMENT = "scheduling.karmada-py.io/placement"
+"""A digest of the policy's placement under which the scheduler last placed the workload."""
+GROWN_FROM = "scheduling.karmada-py.io/grown-from"
+"""While a move waits for this copy: the count that it had before."""
+SCALED_FROM = "scheduling.karmada-py.io/scaled-from"
+"""While a move scales this copy up to take on autoscaled replicas: how many it really ran before."""
+DEPENDENCIES = "scheduling.karmada-py.io/dependencies"
+"""What must be beside it on the member, as "Kind/name,Kind/name"."""
+DEPENDENCY_ONLY = "scheduling.karmada-py.io/dependency-only"
+"""It is there for another Work, and not by a placement of its own."""
+PRESERVED_LABELS = "scheduling.karmada-py.io/preserved-labels"
+"""The state from a failover, as "key=value,key=value". It outlasts the eviction task."""
+RETIRED = "scheduling.karmada-py.io/retired"
+"""The order to remove the member's object and then the Work. Its value is a `Retirement`."""
+TEMPLATE_SEEN = "scheduling.karmada-py.io/template-seen"
+"""A time, no earlier than the Work's creation, at which its template existed."""
+WORK_UID = "scheduling.karmada-py.io/work-uid"
+"""For a kind that runs to completion: the Work's own UID when its template was last seen. A restore changes that."""
+CRD_UID = "scheduling.karmada-py.io/crd-uid"
+"""For a custom kind: the UID of its CRD when the template was last seen."""
+REPLACES = "scheduling.karmada-py.io/replaces"
+"""The UID of a template that took the place of a deleted one. The member's object may be replaced to match it."""
+
+AUTOSCALED_REPLICAS = "autoscaledReplicas"
+"""In the status of an object whose replica count the member decides: that count."""
+
+_CREATION_TAKES = timedelta(seconds=60)  # a slower one costs a second write, just when the host can least afford it
+
+
+class Retirement(StrEnum):
+    MOVED = "Moved"
+    UNJOINED = "Unjoined"
+    TEMPLATE_DELETED = "TemplateDeleted"
+    ORPHANED = "Orphaned"
+    """The template was deleted with `--cascade=orphan`, and so is the member's object."""
+    REPLACED = "Replaced"
+    """The template is a new object that has to run from its start, so it gets a new Work."""
+
+
+@dataclass(frozen=True, slots=True)
+class TrackedWork:
+    work: Work
+    cluster: str
+    """Empty if it is not in an execution namespace."""
+    template: TemplateKey | None
+    """None for a Work that no binding made."""
+    dependencies: frozenset[TemplateKey]
+
+    @classmethod
+    def parse(cls, raw: Json) -> Self:
+        manifests = objects_at(raw, "spec", "workload", "manifests")
+        if (whole := list(map(expanded, manifests))) != manifests:
+            raw = raw | {"spec": raw["spec"] | {"workload": {"manifests": whole}}}
+        work = Work.model_validate(raw)
+        namespace, notes, prefix = work.metadata.namespace, work.metadata.annotations, execution_namespace("")
+        cluster = namespace.removeprefix(prefix) if namespace.startswith(prefix) else ""
+        objects = [TemplateKey.of_manifest(manifest) for manifest in work.spec.workload.manifests]
+        if not cluster or len(objects) != 1 or not (keys.BINDING_NAME in notes or keys.CLUSTER_BINDING_NAME in notes):
+            return cls(work, cluster, None, frozenset())
+        named = (each.partition("/") for each in notes.get(DEPENDENCIES, "").split(",") if each)
+        needs = frozenset(TemplateKey("", kind, objects[0].namespace, name) for kind, _, name in named)
+        return cls(work, cluster, objects[0], needs)
+
+    @property
+    def manifest(self) -> Json:
+        """The one manifest of a Work that a binding made."""
+        return self.work.spec.workload.manifests[0]
+
+    @property
+    def notes(self) -> dict[str, str]:
+        return self.work.metadata.annotations
+
+    def number(self, annotation: str) -> int | None:
+        text = self.notes.get(annotation, "")
+        return int(text) if text.isdecimal() else None
+
+    def is_of(self, uid: str) -> bool:
+        """Whether it holds this very template, and not an earlier one of the same name."""
+        return not uid or template_uid(self.manifest) in ("", uid)
+
+    @property
+    def replaces_predecessor(self) -> bool:
+        return self.template is not None and self.notes.get(REPLACES) == template_uid(self.manifest)
+
+    @property
+    def scale_to(self) -> int | None:
+        text = str(dig(self.manifest, "metadata", "annotations", SCALE_TO))
+        return int(text) if text.isdecimal() else None
+
+    @property
+    def is_retired(self) -> bool:
+        return RETIRED in self.notes
+
+    @property
+    def is_restored(self) -> bool:
+        """Whether it came from a backup, and its template has not been seen since. That may still be on its way."""
+        if WORK_UID in self.notes:
+            return self.notes[WORK_UID] != self.work.metadata.uid
+        created = self.work.metadata.creation_timestamp
+        try:
+            return created is None or created > datetime.fromisoformat(self.notes[TEMPLATE_SEEN]) + _CREATION_TAKES
+        except (KeyError, TypeError, ValueError):
+            return True
+
+    @property
+    def applied(self) -> Condition | None:
+        return find_condition(self.work.status.conditions, APPLIED)
+
+    @property
+    def reported(self) -> Json | None:
+        """The status of the member's object, as last seen."""
+        return next((each.status for each in self.work.status.manifest_statuses), None)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the member has accepted the Work as it is now."""
+        applied = self.applied
+        if applied is None or applied.status != "True" or self.work.metadata.deletion_timestamp:
+            return False
+        if applied.observed_generation:
+            return applied.observed_generation == self.work.metadata.generation
+        # An agent may not say which generation it applied.
+        running = dig(self.reported, "replicas")
+        return not isinstance(running, int) or running >= (self.number(REPLICAS) or 0)
+
+    @property
+    def health(self) -> ResourceHealth:
+        """As last seen, which says nothing once the member is not ready."""
+        statuses = self.work.status.manifest_statuses
+        return (statuses[0].health if statuses and self.is_current and not self.is_retired else "") or "Unknown"

@@ -1,0 +1,180 @@
+"""The detector's part of a binding: the claim, and what is copied from the template and from the policy.
+
+Each function returns the very binding that it was given if nothing would change, so `is` tells whether to write.
+"""
+
+from typing import Any
+
+from karmada_py.api import keys
+from karmada_py.api.binding import (
+    Binding,
+    BindingSuspension,
+    ClusterResourceBinding,
+    ObjectReference,
+    ResourceBinding,
+    ResourceBindingSpec,
+    SchedulePriority,
+    WorkloadAffinityGroups,
+)
+from karmada_py.api.meta import ObjectMeta, OwnerReference
+from karmada_py.api.placement import WorkloadAffinityTerm
+from karmada_py.api.policy import Policy, PropagationSpec
+from karmada_py.engine.detector.claims import PolicyKey, claim_annotations, claim_labels, derived_id
+from karmada_py.engine.detector.succession import inherited
+from karmada_py.engine.model.indexed_jobs import INDEXED_ANNOTATION
+from karmada_py.engine.model.request import MOBILITY_ANNOTATION, Mobility
+from karmada_py.workloads.fields import group_of
+from karmada_py.workloads.marks import CLAIM_ANNOTATIONS, CLAIM_LABELS, TEMPLATE_REVISION
+from karmada_py.workloads.names import binding_name
+from karmada_py.workloads.template import Template
+
+
+def bind(
+    template: Template, policy: Policy, existing: Binding | None, *, priority: int | None = None, name: str = ""
+) -> Binding:
+    """The binding as it should be before scheduling. `priority` is the value of the policy's PriorityClass."""
+    return _build(template, policy, existing, name, _from_policy(policy.spec, template, existing, priority))
+
+
+def follow(template: Template, existing: Binding | None, *, policy: Policy | None = None, name: str = "") -> Binding:
+    """Like `bind`, but takes only the claim from the policy, if there is one: for Lazy, and for a dependency."""
+    return _build(template, policy, existing, name, {})
+
+
+def release(binding: Binding) -> Binding:
+    """Without its claim. The placement stays, and so does what runs."""
+    meta = binding.metadata
+    labels, annotations = _without(meta.labels, CLAIM_LABELS), _without(meta.annotations, CLAIM_ANNOTATIONS)
+    if labels == meta.labels and annotations == meta.annotations:
+        return binding
+    return binding.replace(metadata=meta.replace(labels=labels, annotations=annotations))
+
+
+def _build(
+    template: Template, policy: Policy | None, existing: Binding | None, name: str, from_policy: dict[str, Any]
+) -> Binding:
+    existing = existing and inherited(template, existing)
+    metadata = _metadata(template, policy, existing.metadata if existing else None)
+    spec = _from_template(template, existing) | from_policy
+    if existing is None:
+        kind = ResourceBinding if template.key.namespace else ClusterResourceBinding
+        meta = ObjectMeta(name=name or binding_name(template.key), namespace=template.key.namespace, **metadata)
+        return kind(metadata=meta, spec=ResourceBindingSpec(**spec))
+    if _has(existing.metadata, metadata) and _has(existing.spec, spec):
+        return existing
+    return existing.replace(metadata=existing.metadata.replace(**metadata), spec=existing.spec.replace(**spec))
+
+
+def _has(model: object, fields: dict[str, Any]) -> bool:
+    return all(getattr(model, name) == value for name, value in fields.items())
+
+
+def _without(marks: dict[str, str], unwanted: tuple[str, ...]) -> dict[str, str]:
+    return {key: value for key, value in marks.items() if key not in unwanted}
+
+
+def _metadata(template: Template, policy: Policy | None, old: ObjectMeta | None) -> dict[str, Any]:
+    labels = dict(old.labels) if old else {}
+    annotations = (old.annotations if old else {}) | {TEMPLATE_REVISION: template.revision}
+    annotations.pop(MOBILITY_ANNOTATION, None)
+    if (mobility := _mobility(template)) is not Mobility.FREE:
+        annotations[MOBILITY_ANNOTATION] = mobility.value
+    annotations.pop(INDEXED_ANNOTATION, None)
+    if template.is_indexed:
+        annotations[INDEXED_ANNOTATION] = "true"
+    if policy:
+        labels = _without(labels, CLAIM_LABELS) | claim_labels(policy)
+        annotations = _without(annotations, CLAIM_ANNOTATIONS) | claim_annotations(PolicyKey.of(policy))
+    id_label = keys.BINDING_ID if template.key.namespace else keys.CLUSTER_BINDING_ID
+    if id_label not in labels:
+        # From the key, not the UID: a binding that is made again finds the Works of the one before it.
+        labels[id_label] = derived_id(*template.key)
+    owners = _owners(template, old.owner_references if old else ())
+    return {"labels": labels, "annotations": annotations, "owner_references": owners}
+
+
+def _mobility(template: Template) -> Mobility:
+    if template.finished:
+        return Mobility.FINISHED
+    return Mobility.ANCHORED if template.has_claims or template.runs_to_completion else Mobility.FREE
+
+
+def _owners(template: Template, old: tuple[OwnerReference, ...]) -> tuple[OwnerReference, ...]:
+    """A template made again under a new UID takes the place of its predecessor."""
+    key = template.key
+    if not template.uid or any(owner.uid == template.uid for owner in old):
+        return old
+    others = tuple(
+        owner
+        for owner in old
+        if (group_of(owner.api_version), owner.kind, owner.name) != (key.group, key.kind, key.name)
+    )
+    # Not blockOwnerDeletion: that needs the right to update the finalizers of every kind of template.
+    reference = OwnerReference(
+        api_version=template.api_version,
+        kind=key.kind,
+        name=key.name,
+        uid=template.uid,
+        controller=None if any(owner.controller for owner in others) else True,
+    )
+    return (*others, reference)
+
+
+def _from_template(template: Template, existing: Binding | None) -> dict[str, Any]:
+    fields: dict[str, Any] = {"replicas": template.replicas, "replica_requirements": template.requirements}
+    identity = {
+        "api_version": template.api_version,
+        "uid": template.uid or (existing.spec.resource.uid if existing else ""),
+    }
+    if existing is None:
+        _, kind, namespace, name = template.key
+        fields["resource"] = ObjectReference(
+            kind=kind, namespace=namespace, name=name, resource_version=template.resource_version, **identity
+        )
+    # A change of status alone gives the template a new resourceVersion too, and is not worth a write.
+    elif not _has(existing.spec.resource, identity) or recorded_revision(existing) != template.revision:
+        fields["resource"] = existing.spec.resource.replace(resource_version=template.resource_version, **identity)
+    return fields
+
+
+def recorded_revision(binding: Binding) -> str | None:
+    """None for a binding that Karmada made."""
+    return binding.metadata.annotations.get(TEMPLATE_REVISION)
+
+
+def _from_policy(
+    spec: PropagationSpec, template: Template, existing: Binding | None, priority: int | None
+) -> dict[str, Any]:
+    return {
+        "placement": spec.placement,
+        "propagate_deps": spec.propagate_deps,
+        "scheduler_name": spec.scheduler_name,
+        "failover": spec.failover,
+        "conflict_resolution": spec.conflict_resolution,
+        "preserve_resources_on_deletion": spec.preserve_resources_on_deletion,
+        "suspension": _suspension(spec, existing.spec.suspension if existing else None),
+        "schedule_priority": None if priority is None else SchedulePriority(priority=priority),
+        "workload_affinity_groups": _affinity_groups(spec, template),
+    }
+
+
+def _suspension(spec: PropagationSpec, old: BindingSuspension | None) -> BindingSuspension | None:
+    """Dispatching is the policy's to suspend; scheduling belongs to whoever set it on the binding."""
+    if spec.suspension is None and old is None:
+        return None
+    suspension = (old or BindingSuspension()).replace(
+        dispatching=spec.suspension.dispatching if spec.suspension else None,
+        dispatching_on_clusters=spec.suspension.dispatching_on_clusters if spec.suspension else None,
+    )
+    return suspension if suspension.to_json() else None
+
+
+def _affinity_groups(spec: PropagationSpec, template: Template) -> WorkloadAffinityGroups | None:
+    def group(term: WorkloadAffinityTerm | None) -> str:
+        if term is None or term.group_by_label_key not in template.labels:
+            return ""
+        return f"{term.group_by_label_key}={template.labels[term.group_by_label_key]}"
+
+    terms = spec.placement.workload_affinity
+    together, apart = (group(terms.affinity), group(terms.anti_affinity)) if terms else ("", "")
+    return WorkloadAffinityGroups(affinity_group=together, anti_affinity_group=apart) if together or apart else None

@@ -1,0 +1,30 @@
+"""Bindings that Karmada's detector keeps. They lack the marks that ours leaves, and we do not see their templates."""
+
+from karmada_py.api import keys
+from karmada_py.api.binding import Binding
+from karmada_py.workloads.interpreter.kinds import KindRule
+from karmada_py.workloads.marks import CLAIM_LABELS, TEMPLATE_REVISION
+
+_MANAGED_BY = "binding.karmada.io/managed-by"
+"""In place of a policy's claim, on a binding that another of Karmada's controllers keeps."""
+
+
+def is_foreign(binding: Binding) -> bool:
+    meta = binding.metadata
+    if TEMPLATE_REVISION in meta.annotations:
+        return False
+    return keys.BINDING_ID in meta.labels or keys.CLUSTER_BINDING_ID in meta.labels
+
+
+def is_abandoned(binding: Binding) -> bool:
+    """Its policy has let go of it. Karmada then neither updates nor schedules it, until another policy takes it."""
+    return is_foreign(binding) and binding.metadata.labels.keys().isdisjoint((*CLAIM_LABELS, _MANAGED_BY))
+
+
+def has_finished_everywhere(binding: Binding, rule: KindRule) -> bool:
+    """By the statuses that Karmada collects from the members."""
+    finished = {
+        copy.cluster_name for copy in binding.status.aggregated_status if rule.is_finished({"status": copy.status})
+    }
+    running = {target.name for target in binding.spec.clusters if target.replicas}
+    return bool(running) and running <= finished

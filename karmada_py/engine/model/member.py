@@ -1,0 +1,112 @@
+"""A Cluster, parsed once into what scheduling reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from karmada_py.api.cluster import Cluster
+from karmada_py.api.meta import Taint
+from karmada_py.engine.model.resources import PODS, Amounts, amounts_of, parse_amounts
+
+CEILING_ANNOTATION = "scheduling.karmada-py.io/max-allocatable"
+_UNBOUNDED_PODS = 2**31 - 1
+
+Grade = tuple[tuple[str, int], ...]
+"""The least of each resource that a node of this grade has free."""
+
+
+@dataclass(frozen=True, slots=True)
+class Supply:
+    """What a cluster has. It changes often, and no cached filter result depends on it."""
+
+    allocatable: Amounts = field(default_factory=dict)
+    used: Amounts = field(default_factory=dict)
+    grades: tuple[Grade, ...] = ()
+    nodes_per_grade: tuple[int, ...] = ()
+
+    def exceeds_somewhere(self, other: "Supply") -> bool:
+        """Whether something might fit now that did not fit in `other`."""
+        regraded = (self.grades, self.nodes_per_grade) != (other.grades, other.nodes_per_grade)
+        return regraded or any(self._unused(resource) > other._unused(resource) for resource in self.allocatable)
+
+    def _unused(self, resource: str) -> int:
+        return self.allocatable.get(resource, 0) - self.used.get(resource, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """Two members are equal when they differ in nothing but their supply and problems."""
+
+    name: str
+    labels: Mapping[str, str] = field(default_factory=dict)
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    provider: str = ""
+    region: str = ""
+    zones: tuple[str, ...] = ()
+    taints: tuple[Taint, ...] = ()
+    apis: frozenset[tuple[str, str]] | None = frozenset()
+    """Pairs of apiVersion and kind. None stands for every API."""
+    supply: Supply = field(default=Supply(), compare=False)
+    problems: tuple[str, ...] = field(default=(), compare=False)
+    """What is wrong with the Cluster, though not so wrong that it cannot be used."""
+
+    @classmethod
+    def of(cls, cluster: Cluster, *, assume_apis: bool = False) -> "Member":
+        """With `assume_apis`, a Cluster that lists no APIs is taken to serve them all."""
+        spec, meta = cluster.spec, cluster.metadata
+        listed = cluster.status.api_enablements
+        apis = frozenset((api.group_version, resource.kind) for api in listed for resource in api.resources)
+        ceiling, problems = _read_ceiling(meta.annotations.get(CEILING_ANNOTATION, ""))
+        return cls(
+            name=meta.name,
+            labels=meta.labels,
+            annotations=meta.annotations,
+            provider=spec.provider,
+            region=spec.region,
+            zones=tuple(dict.fromkeys(spec.zones)),
+            taints=tuple(taint.replace(time_added=None) for taint in spec.taints),
+            apis=None if assume_apis and not apis else _shared(apis),
+            supply=_read_supply(cluster, ceiling),
+            problems=problems,
+        )
+
+    def serves(self, api_version: str, kind: str) -> bool:
+        return self.apis is None or (api_version, kind) in self.apis
+
+    def field_values(self, name: str) -> tuple[str, ...]:
+        """The values of `cluster`, `provider`, `region` or `zone`. Only `zone` can have several."""
+        if name == "zone":
+            return self.zones
+        value = {"cluster": self.name, "provider": self.provider, "region": self.region}.get(name)
+        return (value,) if value else ()
+
+
+@lru_cache(maxsize=256)
+def _shared(apis: frozenset[tuple[str, str]]) -> frozenset[tuple[str, str]]:
+    """Most clusters of a fleet serve the same hundreds of APIs, so one copy serves them all."""
+    return apis
+
+
+def _read_ceiling(text: str) -> tuple[Amounts, tuple[str, ...]]:
+    try:
+        return parse_amounts(text), ()
+    except ValueError as error:
+        return {}, (f"the annotation {CEILING_ANNOTATION} is ignored: {error}",)
+
+
+def _read_supply(cluster: Cluster, ceiling: Amounts) -> Supply:
+    summary = cluster.status.resource_summary
+    allocatable = amounts_of(summary.allocatable) if summary else {}
+    used = amounts_of(summary.allocated) if summary else {}
+    for name, amount in (amounts_of(summary.allocating) if summary else {}).items():
+        used[name] = used.get(name, 0) + amount
+    if ceiling:
+        # Pod slots grow with the nodes, and the models describe only the nodes that exist today.
+        grown = {name: max(most, allocatable.get(name, 0)) for name, most in ceiling.items()}
+        return Supply({**allocatable, PODS: _UNBOUNDED_PODS, **grown}, used)
+    if not summary or not summary.allocatable_modelings or not cluster.spec.resource_models:
+        return Supply(allocatable, used)
+    nodes = {modeling.grade: modeling.count for modeling in summary.allocatable_modelings}
+    models = cluster.spec.resource_models
+    grades = tuple(tuple(amounts_of({r.name: r.min for r in model.ranges}).items()) for model in models)
+    return Supply(allocatable, used, grades, tuple(nodes.get(model.grade, 0) for model in models))

@@ -1,0 +1,60 @@
+"""What a binding holds of its quotas and what it waits for. Both are read from the binding, so a restart loses none."""
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+
+from karmada_py.api.binding import Binding
+from karmada_py.engine.model.placed import Claim, taken_by
+from karmada_py.engine.model.request import Mobility, Strategy, mobility_of, needs_of, targets_of
+from karmada_py.engine.model.resources import Amounts, amounts_of, parse_amounts
+
+GRANTED_ANNOTATION = "scheduling.karmada-py.io/quota-granted"
+"""The replicas that the quotas let through. They stay the workload's while a failover has some of them in the air."""
+REQUEST_ANNOTATION = "scheduling.karmada-py.io/quota-request"
+"""On work that waits: all that it would take, as "cpu=4,memory=8Gi"."""
+RECLAIMED_ANNOTATION = "scheduling.karmada-py.io/quota-reclaimed"
+"""The ElasticQuota that took replicas back. Delivery does not wait for those to be replaced."""
+
+
+def claim_of(binding: Binding) -> Claim:
+    if mobility_of(binding) is Mobility.FINISHED:
+        return Claim({}, {})
+    used = usage_of(binding, targets_of(binding), at_least=granted_to(binding))
+    awaited: Amounts = {}
+    suspension = binding.spec.suspension
+    if not (suspension and suspension.scheduling):
+        with suppress(ValueError):
+            awaited = parse_amounts(binding.metadata.annotations.get(REQUEST_ANNOTATION, ""))
+    return Claim(used, dict(Counter(used) | Counter(awaited)) if awaited else used)
+
+
+def unusual_claim(binding: Binding) -> Claim | None:
+    """None if the placement alone tells the claim, as it does for nearly every binding of a fleet without quotas."""
+    notes = binding.metadata.annotations
+    is_noted = GRANTED_ANNOTATION in notes or REQUEST_ANNOTATION in notes
+    is_unusual = is_noted or binding.spec.components or mobility_of(binding) is Mobility.FINISHED
+    return claim_of(binding) if is_unusual else None
+
+
+def usage_of(binding: Binding, clusters: Mapping[str, int], at_least: int = 0) -> Amounts:
+    """What the workload takes on these clusters, counting no fewer replicas than `at_least`."""
+    spec = binding.spec
+    if not spec.components or (len(spec.components) == 1 and spec.replicas):
+        return taken_by(max(sum(clusters.values()), at_least), needs_of(binding))
+    total = Counter[str]()
+    for component in spec.components:  # every cluster gets all of them
+        needs = component.replica_requirements
+        each = amounts_of(needs.resource_request) if needs else {}
+        total.update(taken_by(max(component.replicas, 0) * len(clusters), each))
+    return dict(total)
+
+
+def granted_to(binding: Binding) -> int:
+    """The replicas that it has, and those that were evicted and have yet to be placed again."""
+    spec, text = binding.spec, binding.metadata.annotations.get(GRANTED_ANNOTATION, "")
+    placed = sum(targets_of(binding).values())
+    noted = int(text) if text.isascii() and text.isdecimal() and len(text) < 20 else 0
+    if spec.placement is not None and Strategy.of(spec.placement) is not Strategy.DUPLICATED:
+        return max(placed, min(noted, spec.replicas))
+    return max(placed, noted) if spec.graceful_eviction_tasks else placed

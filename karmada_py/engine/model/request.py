@@ -1,0 +1,162 @@
+"""What a binding asks of the scheduler."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum, StrEnum, auto
+
+from pydantic import TypeAdapter, ValidationError
+
+from karmada_py.api.base import Int32
+from karmada_py.api.binding import Binding
+from karmada_py.api.placement import ClusterAffinity, ClusterAffinityTerm, Placement
+from karmada_py.engine.model.applied import canonical
+from karmada_py.engine.model.indexed_jobs import stays_whole
+from karmada_py.engine.model.karmada_managed import has_finished_everywhere, is_foreign
+from karmada_py.engine.model.placed import BindingKey, PeerGroup
+from karmada_py.engine.model.resources import Amounts, amounts_of
+from karmada_py.workloads.fields import group_of
+from karmada_py.workloads.interpreter.kinds import Kinds
+
+MOBILITY_ANNOTATION = "scheduling.karmada-py.io/mobility"
+FINISHED_UID_ANNOTATION = "scheduling.karmada-py.io/finished-uid"
+"""On a binding that Karmada keeps: the UID of the template that was seen to finish."""
+LIMITS_ANNOTATION = "scheduling.karmada-py.io/replica-limits"
+"""A JSON object with the most replicas that a cluster may hold, left by the descheduler."""
+AT_ZERO_ANNOTATION = "scheduling.karmada-py.io/scaled-to-zero"
+_LIMITS = TypeAdapter(dict[str, Int32])
+_BUILT_IN_KINDS = Kinds()
+_MAY_HOLD_DATA = ("StatefulSet", "PersistentVolumeClaim", "PersistentVolume")
+
+
+class Strategy(Enum):
+    DUPLICATED = auto()
+    STATIC_WEIGHT = auto()
+    DYNAMIC_WEIGHT = auto()
+    AGGREGATED = auto()
+
+    @classmethod
+    def of(cls, placement: Placement) -> "Strategy":
+        scheduling = placement.replica_scheduling
+        if scheduling is None or scheduling.replica_scheduling_type == "Duplicated":
+            return cls.DUPLICATED
+        if scheduling.replica_division_preference == "Aggregated":
+            return cls.AGGREGATED
+        weights = scheduling.weight_preference
+        return cls.DYNAMIC_WEIGHT if weights and weights.dynamic_weight else cls.STATIC_WEIGHT
+
+
+class Mobility(StrEnum):
+    FREE = ""
+    ANCHORED = "anchored"
+    """It has work in progress or storage, which a move would leave behind."""
+    FINISHED = "finished"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    binding: Binding
+    key: BindingKey
+    placement: Placement
+    placement_key: str
+    """Equal for equal placements; what a plugin caches its answers under."""
+    strategy: Strategy
+    replicas: int
+    each: Amounts
+    """What one replica takes."""
+    has_replicas: bool
+    """False for a ConfigMap and the like, of which every chosen cluster gets one."""
+    current: Mapping[str, int]
+    """Where it runs now."""
+    term: ClusterAffinityTerm | None = None
+    """The one of `clusterAffinities` that is being tried."""
+
+    @classmethod
+    def of(cls, binding: Binding, ignored_resources: Collection[str] = ()) -> "Request":
+        spec, current = binding.spec, targets_of(binding)
+        placement = spec.placement or Placement()
+        # Without requests, only its past tells a workload with no replicas left from a ConfigMap.
+        had_replicas = any(current.values()) or AT_ZERO_ANNOTATION in binding.metadata.annotations
+        has_replicas = spec.replicas > 0 or spec.replica_requirements is not None or had_replicas
+        return cls(
+            binding=binding,
+            key=key_of(binding),
+            placement=placement,
+            placement_key=canonical(placement),
+            strategy=Strategy.of(placement),
+            replicas=max(spec.replicas, 0) if len(spec.components) < 2 else 0,
+            each={name: amount for name, amount in needs_of(binding).items() if name not in ignored_resources},
+            has_replicas=has_replicas and len(spec.components) < 2,
+            current=current,
+        )
+
+    @property
+    def is_divided(self) -> bool:
+        return self.has_replicas and self.strategy is not Strategy.DUPLICATED
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether one cluster gets all the replicas, although the policy divides."""
+        return self.is_divided and stays_whole(self.binding)
+
+    @property
+    def term_name(self) -> str:
+        return self.term.affinity_name if self.term else ""
+
+    @property
+    def affinities(self) -> tuple[ClusterAffinity, ...]:
+        """A cluster must match one of these, if there are any. Earlier ones are filled first."""
+        if self.term is not None:
+            return (self.term, *self.term.overflow_affinities) if self.has_replicas else (self.term,)
+        return () if self.placement.cluster_affinity is None else (self.placement.cluster_affinity,)
+
+    def under_each_term(self) -> list["Request"]:
+        return [replace(self, term=term) for term in self.placement.cluster_affinities] or [self]
+
+
+def key_of(binding: Binding) -> BindingKey:
+    return BindingKey(binding.metadata.namespace, binding.metadata.name)
+
+
+def targets_of(binding: Binding) -> dict[str, int]:
+    return {target.name: max(target.replicas, 0) for target in binding.spec.clusters}
+
+
+def needs_of(binding: Binding) -> dict[str, int]:
+    requirements = binding.spec.replica_requirements
+    amounts = amounts_of(requirements.resource_request) if requirements else {}
+    return {name: amount for name, amount in amounts.items() if amount}
+
+
+def peer_groups_of(binding: Binding) -> tuple[PeerGroup, ...]:
+    groups = binding.spec.workload_affinity_groups
+    if groups is None:
+        return ()
+    named = ((groups.affinity_group, True), (groups.anti_affinity_group, False))
+    return tuple(PeerGroup(binding.metadata.namespace, name, together) for name, together in named if name)
+
+
+def limits_of(binding: Binding) -> dict[str, int]:
+    try:
+        return _LIMITS.validate_json(binding.metadata.annotations.get(LIMITS_ANNOTATION, "{}"))
+    except ValidationError:
+        return {}
+
+
+def is_marked_for_another(binding: Binding) -> bool:
+    """Whether the template that was seen to finish has since been replaced by a new one of its name."""
+    uid = binding.spec.resource.uid
+    return binding.metadata.annotations.get(FINISHED_UID_ANNOTATION, uid) != uid and is_foreign(binding)
+
+
+def mobility_of(binding: Binding) -> Mobility:
+    marked = binding.metadata.annotations.get(MOBILITY_ANNOTATION, "")
+    if marked in (Mobility.ANCHORED, Mobility.FINISHED) and not is_marked_for_another(binding):
+        return Mobility(marked)
+    resource = binding.spec.resource
+    if is_foreign(binding):
+        if (rule := _BUILT_IN_KINDS.rule(group_of(resource.api_version), resource.kind)).finished:
+            return Mobility.FINISHED if has_finished_everywhere(binding, rule) else Mobility.ANCHORED
+        # Only its template could say that it has no claims, and Karmada deletes the old copy as soon as it moves.
+        if resource.kind in _MAY_HOLD_DATA:
+            return Mobility.ANCHORED
+    return Mobility.ANCHORED if (resource.api_version, resource.kind) == ("batch/v1", "Job") else Mobility.FREE

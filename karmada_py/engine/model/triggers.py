@@ -1,0 +1,35 @@
+"""When a workload gets a full cycle, which may move replicas. At any other time a sound placement is left alone."""
+
+from enum import StrEnum
+
+from karmada_py.api import keys
+from karmada_py.engine.model.applied import was_applied
+from karmada_py.engine.model.request import Request, Strategy
+
+
+class Trigger(StrEnum):
+    NONE = "none"
+    POLICY = "policy"
+    """The placement is new or was edited."""
+    RESCHEDULE = "reschedule"
+    SCALE = "scale"
+    REPAIR = "repair"
+    """The fleet changed, so that the placement breaks its policy."""
+    TOP_UP = "top-up"
+    """A further cluster now qualifies for a Duplicated workload."""
+
+
+def trigger_of(request: Request) -> Trigger:
+    """What the binding alone tells. Only the fleet can tell REPAIR and TOP_UP."""
+    spec, status = request.binding.spec, request.binding.status
+    asked, last = spec.reschedule_triggered_at, status.last_scheduled_time
+    if asked is not None and last is not None and asked > last:
+        return Trigger.RESCHEDULE
+    applied = request.binding.metadata.annotations.get(keys.APPLIED_PLACEMENT, "")
+    if not was_applied(request.placement_key, applied, status.scheduler_observing_affinity_name):
+        return Trigger.POLICY
+    if not request.has_replicas:
+        return Trigger.NONE
+    if request.strategy is Strategy.DUPLICATED:
+        return Trigger.SCALE if set(request.current.values()) - {request.replicas} else Trigger.NONE
+    return Trigger.SCALE if sum(request.current.values()) != request.replicas else Trigger.NONE

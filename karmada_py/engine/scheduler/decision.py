@@ -1,0 +1,166 @@
+"""What the scheduler concluded about one binding, and the binding that says so."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from karmada_py.api import keys
+from karmada_py.api.binding import Binding, ReplicaRequirements, TargetCluster
+from karmada_py.api.meta import Condition, find_condition, set_condition
+from karmada_py.engine.model.applied import was_applied
+from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
+from karmada_py.engine.model.karmada_managed import is_foreign
+from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION, RECLAIMED_ANNOTATION, REQUEST_ANNOTATION
+from karmada_py.engine.model.request import (
+    AT_ZERO_ANNOTATION,
+    FINISHED_UID_ANNOTATION,
+    MOBILITY_ANNOTATION,
+    Mobility,
+    Request,
+    is_marked_for_another,
+    mobility_of,
+)
+from karmada_py.engine.model.resources import Amounts, quantity_of, spell
+from karmada_py.engine.model.triggers import Trigger
+from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED, Cycle
+from karmada_py.workloads.marks import TEMPLATE_REVISION
+
+SCHEDULED, SUCCESS = "Scheduled", "Success"
+_SUMMARY_CLUSTERS = 5
+
+
+class QuotaNote(NamedTuple):
+    """What a decision under a quota leaves on the binding."""
+
+    granted: int
+    awaited: Amounts
+    held_size: Amounts | None
+    """What a replica keeps taking, because the quota has no room for the template's larger requests."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    request: Request
+    trigger: Trigger
+    clusters: Mapping[str, int]
+    """Where the workload should run. After a refusal, where it ran before, less any scale-down."""
+    reason: str = SUCCESS
+    message: str = ""
+    affinity_name: str = ""
+    cycles: Sequence[Cycle] = ()
+    """One for each affinity term that was tried. On success, the last one placed the workload."""
+    quota: QuotaNote | None = None
+
+    @property
+    def is_placed(self) -> bool:
+        return self.reason == SUCCESS
+
+    @property
+    def is_new(self) -> bool:
+        """Whether a placement was made, as opposed to confirmed or refused."""
+        return self.is_placed and self.trigger is not Trigger.NONE
+
+    @property
+    def depends_on_room(self) -> bool:
+        """Whether a refusal could be undone by capacity or by other workloads, with no cluster otherwise changed."""
+        for cycle in self.cycles:
+            refusers = (filter_ for filter_, _ in cycle.filtered.refused)
+            if len(cycle.filtered.passed) and self.request.is_divided:
+                return True
+            if any(filter_.plugin.cache_key(cycle.request) is None for filter_ in refusers):
+                return True
+        # Without a cycle the quota is someone else's, and nothing that we see tells when it has room.
+        return self.reason == QUOTA_EXCEEDED and bool(self.cycles)
+
+    def applied(self, now: datetime) -> Binding:
+        """The binding with this decision in it. It equals the old one if there is nothing new to say."""
+        binding = self.request.binding
+        spec, status = binding.spec, binding.status
+        if self.clusters != self.request.current:
+            targets = tuple(TargetCluster(name=name, replicas=count) for name, count in self.clusters.items())
+            spec = spec.replace(clusters=targets)
+        if self.quota and (size := self.quota.held_size) is not None:
+            requests = {name: quantity_of(name, amount) for name, amount in size.items()}
+            needs = spec.replica_requirements or ReplicaRequirements()
+            spec = spec.replace(replica_requirements=needs.replace(resource_request=requests))
+        condition = Condition(
+            type=SCHEDULED,
+            status="True" if self.is_placed else "False",
+            reason=self.reason,
+            message=self.message,
+            last_transition_time=now,
+        )
+        status = status.replace(conditions=set_condition(status.conditions, condition))
+        if self.is_placed:
+            status = status.replace(scheduler_observing_affinity_name=self.affinity_name)
+            if self.is_new or status.last_scheduled_time is None:
+                # A reschedule asked for by a clock that runs ahead of ours must still count as done.
+                status = status.replace(last_scheduled_time=max(now, spec.reschedule_triggered_at or now))
+        metadata = binding.metadata.replace(annotations=self._annotations())
+        return _with_division_warning(binding.replace(metadata=metadata, spec=spec, status=status), now)
+
+    def _annotations(self) -> dict[str, str]:
+        request, notes = self.request, dict(self.request.binding.metadata.annotations)
+        # A placement that is merely confirmed, perhaps Karmada's, is not worth a write for the summary alone.
+        if self.is_new or self.clusters != request.current or keys.CLUSTERS_SUMMARY in notes:
+            by_name = dict(sorted(self.clusters.items()))  # Karmada lists the same clusters in changing order
+            notes[keys.CLUSTERS_SUMMARY] = summarize(by_name, request.has_replicas, _SUMMARY_CLUSTERS)
+        self._note_quota(notes)
+        if is_foreign(request.binding):
+            _note_finish(request.binding, notes)
+        notes.pop(AT_ZERO_ANNOTATION, None)
+        if request.has_replicas and not request.replicas and request.binding.spec.replica_requirements is None:
+            notes[AT_ZERO_ANNOTATION] = "true"
+        if not self.is_placed:
+            return notes
+        notes.pop(RECLAIMED_ANNOTATION, None)
+        if not was_applied(request.placement_key, notes.get(keys.APPLIED_PLACEMENT, ""), term_name=""):
+            notes[keys.APPLIED_PLACEMENT] = request.placement_key
+        return notes
+
+    def _note_quota(self, notes: dict[str, str]) -> None:
+        if self.is_placed or self.quota:
+            notes.pop(GRANTED_ANNOTATION, None)
+        notes.pop(REQUEST_ANNOTATION, None)
+        if self.quota is None:
+            return
+        granted, awaited, held_size = self.quota
+        if granted:
+            notes[GRANTED_ANNOTATION] = str(granted)
+        if awaited:
+            notes[REQUEST_ANNOTATION] = ",".join(f"{name}={spell(name, n)}" for name, n in sorted(awaited.items()))
+        if held_size is not None and TEMPLATE_REVISION in notes:
+            # Delivery sends no new form of the template while the binding names another.
+            notes[TEMPLATE_REVISION] = "held-by-quota"
+
+
+def _note_finish(binding: Binding, notes: dict[str, str]) -> None:
+    """The statuses that tell of a finish are lost when Karmada fails to update a member's finished copy."""
+    is_finished = mobility_of(binding) is Mobility.FINISHED
+    if not is_marked_for_another(binding):
+        if is_finished:
+            notes |= {MOBILITY_ANNOTATION: Mobility.FINISHED.value, FINISHED_UID_ANNOTATION: binding.spec.resource.uid}
+    elif not is_finished:  # until then, the statuses may be the earlier template's too
+        notes.pop(MOBILITY_ANNOTATION, None)
+        del notes[FINISHED_UID_ANNOTATION]
+
+
+def _with_division_warning(binding: Binding, now: datetime) -> Binding:
+    conditions = binding.status.conditions
+    if message := division_warning(binding):
+        warning = Condition(
+            type=INDEXED_JOB_DIVIDED, status="True", reason="AlreadyDivided", message=message, last_transition_time=now
+        )
+        conditions = set_condition(conditions, warning)
+    elif find_condition(conditions, INDEXED_JOB_DIVIDED):
+        conditions = tuple(each for each in conditions if each.type != INDEXED_JOB_DIVIDED)
+    else:
+        return binding
+    return binding.replace(status=binding.status.replace(conditions=conditions))
+
+
+def summarize(clusters: Mapping[str, int], with_counts: bool, most: int) -> str:
+    """Such as "a:2,b:3,+4 more"."""
+    shown = [f"{name}:{count}" if with_counts else name for name, count in list(clusters.items())[:most]]
+    return ",".join([*shown, f"+{len(clusters) - most} more"] if len(clusters) > most else shown)

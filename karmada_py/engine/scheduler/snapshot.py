@@ -1,0 +1,93 @@
+"""The fleet and the profiles together: what the operator, `plan` and library users all schedule against."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from karmada_py.api.binding import Binding
+from karmada_py.api.config import OperatorConfig
+from karmada_py.api.policy import DEFAULT_SCHEDULER
+from karmada_py.engine.cache.fleet import Fleet
+from karmada_py.engine.cache.reservations import RESERVED_ANNOTATION, ReservedNote, follow
+from karmada_py.engine.framework.candidates import Candidates
+from karmada_py.engine.framework.extenders import Consultation
+from karmada_py.engine.framework.filtering import applicable, run_filters
+from karmada_py.engine.framework.observer import Observer
+from karmada_py.engine.framework.profile import Profile
+from karmada_py.engine.model.karmada_managed import is_abandoned
+from karmada_py.engine.model.placed import Placed
+from karmada_py.engine.model.request import Request, key_of
+from karmada_py.engine.plugins.registry import build_profiles
+from karmada_py.engine.scheduler.decision import Decision
+from karmada_py.engine.scheduler.schedule import decide
+
+_UNOBSERVED = Observer()
+
+
+class Snapshot(Fleet):
+    def __init__(self, config: OperatorConfig | None = None) -> None:
+        super().__init__()
+        config = config or OperatorConfig()
+        self.profiles: Mapping[str, Profile] = build_profiles(config)
+        self._hold = timedelta(seconds=config.reservation_seconds)
+
+    def profile_for(self, binding: Binding) -> Profile | None:
+        """None if the binding is not ours to schedule, or not now."""
+        spec = binding.spec
+        is_suspended = spec.suspension is not None and spec.suspension.scheduling
+        if spec.placement is None or is_suspended or binding.metadata.deletion_timestamp is not None:
+            return None
+        if is_abandoned(binding):
+            return None
+        return self.profiles.get(spec.scheduler_name or DEFAULT_SCHEDULER)
+
+    def decide(
+        self, binding: Binding, observer: Observer = _UNOBSERVED, consultation: Consultation | None = None
+    ) -> Decision | None:
+        """Where the binding's workload should run, or None if that is not ours to say. Changes nothing."""
+        profile = self.profile_for(binding)
+        return None if profile is None else decide(binding, self, profile, observer, consultation)
+
+    def reserve(self, decision: Decision, now: datetime) -> Binding:
+        """Counts a decision against the fleet, and returns the binding that records it."""
+        before = decision.request.binding
+        binding = decision.applied(now)
+        if key_of(before) not in self.placements:
+            self.record(before, now)
+        placed = self.record(binding, now)
+        if not decision.is_new:
+            return binding
+        notes = {key: text for key, text in binding.metadata.annotations.items() if key != RESERVED_ANNOTATION}
+        if decision.request.current and any(placed.clusters.values()):
+            note = ReservedNote(at=binding.status.last_scheduled_time or now, replicas=dict(placed.reserved))
+            notes[RESERVED_ANNOTATION] = note.model_dump_json()
+        return binding.replace(metadata=binding.metadata.replace(annotations=notes))
+
+    def record(self, binding: Binding, now: datetime) -> Placed:
+        """Takes note of a binding as it stands, whoever scheduled it."""
+        previous = self.placements.get(key_of(binding))
+        placed = follow(previous, binding, now, self._hold)
+        if placed != previous:
+            self.add_placement(placed)
+        return placed
+
+    def fits_any(self, workload: Binding, among: Iterable[str] | None = None) -> str | None:
+        """The first cluster, by name, that passes the filters and has room for all the replicas, under any term."""
+        profile = self.profile_for(workload)
+        if profile is None:
+            return None
+        candidates = Candidates(self)
+        if among is not None:
+            candidates = candidates[candidates.named(among)]
+        whole = Request.of(workload, profile.ignored_resources)
+        roomy = candidates[candidates.spare(whole.each) + candidates.counts(whole.current) >= whole.replicas]
+        filters = applicable(profile.filters, whole.under_each_term()[0], _UNOBSERVED)
+        cheap = [filter_ for filter_ in filters if not filter_.plugin.expensive]
+        for request in whole.under_each_term():
+            passed = run_filters(cheap, request, roomy, _UNOBSERVED).passed
+            for position in range(len(passed)):
+                one = passed[np.array([position])]
+                if len(run_filters(filters[len(cheap) :], request, one, _UNOBSERVED).passed):
+                    return one.names[0]
+        return None

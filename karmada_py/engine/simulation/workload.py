@@ -1,0 +1,171 @@
+"""The operator's loop without the API server: detect each template, then decide and reserve in the queue's order."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from karmada_py.api.binding import Binding
+from karmada_py.api.policy import DEFAULT_SCHEDULER
+from karmada_py.engine.detector import Detection, Detector, Exclusions
+from karmada_py.engine.failover.progress import is_scheduled
+from karmada_py.engine.framework.observer import Observer
+from karmada_py.engine.model.karmada_managed import is_abandoned
+from karmada_py.engine.model.request import key_of, targets_of
+from karmada_py.engine.scheduler.decision import SUCCESS, Decision
+from karmada_py.engine.scheduler.snapshot import Snapshot
+from karmada_py.engine.simulation.advice import Advisers, Interview
+from karmada_py.engine.simulation.state import State
+from karmada_py.workloads.template import TemplateKey
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
+_PROMPT_RETRIES = 1000
+
+
+@dataclass(slots=True)
+class Work:
+    """One workload. It keeps no Decision, whose cycles hold vectors as long as the fleet."""
+
+    key: TemplateKey
+    created: datetime | None
+    stored: Binding | None
+    """Its binding before the simulation."""
+    binding: Binding | None
+    """Its binding so far."""
+    detection: Detection | None = None
+    """None if there is no template."""
+    reason: str = ""
+    """That of the last decision; empty if there was none."""
+    message: str = ""
+    interview: Interview | None = None
+    """What extenders said to the last decision, if the config has any."""
+
+    @property
+    def before(self) -> Mapping[str, int]:
+        return targets_of(self.stored) if self.stored else {}
+
+    @property
+    def after(self) -> Mapping[str, int]:
+        return targets_of(self.binding) if self.binding else {}
+
+    @property
+    def is_refused(self) -> bool:
+        return self.reason not in ("", SUCCESS)
+
+    @property
+    def rank(self) -> tuple[int, datetime, TemplateKey]:
+        priority = self.binding.spec.schedule_priority if self.binding else None
+        return -priority.priority if priority else 0, self.created or _NEVER, self.key
+
+
+def snapshot_of(state: State, *, independent: bool = False) -> Snapshot:
+    snapshot = Snapshot(state.config)
+    for member in state.members.values():
+        snapshot.add_cluster(member)
+    for quota in state.quotas:
+        snapshot.add_quota(quota)
+    for binding in () if independent else state.bindings:
+        snapshot.record(binding, state.now)
+    return snapshot
+
+
+def detect_all(state: State) -> list[Work]:
+    """Every template, and every binding that has none, in the operator's order."""
+    names = {key_of(binding) for binding in state.bindings}
+    detector = Detector(
+        policies=state.policies,
+        exclusions=Exclusions(state.config.detector),
+        priority_classes=state.priority_classes,
+        override_exists=lambda namespace, name: (namespace, name) in state.overrides,
+        binding_exists=lambda namespace, name: (namespace, name) in names,
+    )
+    found, existing = [], dict[TemplateKey, Binding]()
+    for binding in sorted(state.bindings, key=key_of):
+        key = TemplateKey.of(binding.spec.resource)
+        if key not in state.templates or existing.setdefault(key, binding) is not binding:
+            kept = None if key in state.deleted else binding
+            found.append(Work(key, binding.metadata.creation_timestamp, binding, kept))
+    for template in sorted(state.templates.values(), key=lambda each: (each.created or _NEVER, each.key)):
+        stored = existing.get(template.key)
+        detection = detector.detect(template, stored)
+        if detection.binding is not None:
+            names.add(key_of(detection.binding))
+        found.append(Work(template.key, template.created, stored, detection.binding, detection))
+    return sorted(found, key=_rank_at_start if state.taking_over else lambda work: work.rank)
+
+
+def _rank_at_start(work: Work) -> tuple[int, datetime, TemplateKey]:
+    """Bindings that look settled are checked last, by name."""
+    priority, created, key = work.rank
+    return priority, _NEVER if work.stored and is_scheduled(work.stored) else created, key
+
+
+def take_turns(
+    snapshot: Snapshot,
+    queue: Iterable[Work],
+    now: datetime,
+    *,
+    independent: bool = False,
+    observers: Mapping[str, Observer] | None = None,
+    advisers: Advisers | None = None,
+) -> Iterator[tuple[Work, Decision]]:
+    """Yields each decision while the snapshot is still as it was made on, and then carries it out.
+
+    Refused work comes round again when a later decision frees a reservation or some quota. `observers` are by profile.
+    """
+    works = list(queue)
+    for work in works:
+        if work.stored and work.binding is None:
+            snapshot.remove_placement(key_of(work.stored))
+    ready, waiting = list(range(len(works))), list[int]()
+    # Retries beyond these wait for the end of the queue, or a full fleet would make the cost quadratic.
+    retries, freed = _PROMPT_RETRIES + len(works), False
+    while ready:
+        position = heapq.heappop(ready)
+        work = works[position]
+        if decision := _decide(snapshot, work, observers or {}, advisers):
+            yield work, decision
+            freed |= carry_out(snapshot, work, decision, now, independent=independent)
+            freed &= bool(waiting)
+            if work.is_refused and decision.depends_on_room:
+                waiting.append(position)
+        if freed and (len(waiting) <= retries or not ready):
+            retries, freed = retries - len(waiting), False
+            while waiting:
+                heapq.heappush(ready, waiting.pop())
+
+
+def carry_out(snapshot: Snapshot, work: Work, decision: Decision, now: datetime, *, independent: bool = False) -> bool:
+    """Records a decision in the work and in the snapshot, and says whether that made way for other work."""
+    work.reason, work.message = decision.reason, decision.message
+    if independent:
+        work.binding = decision.applied(now)
+        return False
+    old = snapshot.placements.get(decision.request.key)
+    work.binding = snapshot.reserve(decision, now)
+    return old is not None and snapshot.makes_way(old, snapshot.placements[old.key])
+
+
+def _decide(
+    snapshot: Snapshot, work: Work, observers: Mapping[str, Observer], advisers: Advisers | None
+) -> Decision | None:
+    if work.binding is None or (profile := snapshot.profile_for(work.binding)) is None:
+        return None
+    work.interview = advisers.interview(work.binding) if advisers else None
+    return snapshot.decide(work.binding, observers.get(profile.name) or Observer(), work.interview)
+
+
+def why_undecided(work: Work) -> str:
+    """Why the scheduler has nothing to say about a workload."""
+    binding = work.binding
+    if binding is None:
+        return work.detection.why_not if work.detection else "it is deleted"
+    if binding.metadata.deletion_timestamp:
+        return "its binding is being deleted"
+    if binding.spec.placement is None:
+        return "it follows the workloads that need it" if binding.spec.required_by else "its binding has no placement"
+    if binding.spec.suspension and binding.spec.suspension.scheduling:
+        return "its scheduling is suspended"
+    if is_abandoned(binding):
+        return "no policy claims its binding any more"
+    return f"it is left to the scheduler {binding.spec.scheduler_name or DEFAULT_SCHEDULER}"

@@ -1,0 +1,112 @@
+"""An application is all that one policy places in one namespace. It moves as a whole."""
+
+import time
+from collections.abc import Iterator
+
+from karmada_py.api import keys
+from karmada_py.api.binding import Binding
+from karmada_py.engine.delivery.planning import User
+from karmada_py.engine.delivery.tracked_work import DEPENDENCY_ONLY, GROWN_FROM, TrackedWork
+from karmada_py.engine.detector import PolicyKey, claim_of
+from karmada_py.engine.model.request import Mobility, mobility_of
+from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.templates import Templates
+from karmada_py.informers.works import Works
+from karmada_py.kube.resource import Key
+from karmada_py.manager.context import Host
+
+_Owner = PolicyKey | str
+"""The policy that holds a binding or, once that is deleted, the placement that it left behind."""
+
+
+class Applications:
+    """An index of the bindings by policy and namespace. Get it with `host.shared(Applications)`.
+
+    A workload is an object that has pods or replicas. Any other, such as a Service, is taken to support the workloads.
+    """
+
+    def __init__(self, host: Host) -> None:
+        self._bindings, self._works, self._kinds = (
+            host.shared(Bindings),
+            host.shared(Works),
+            host.shared(Templates).kinds,
+        )
+        self._handover_seconds = host.config.delivery.dependency_wait_seconds
+        self._index: dict[_Owner, dict[str, dict[tuple[str, str], set[Key]]]] = {}
+        """By owner, then namespace, then group and kind."""
+        self._former: dict[Key, tuple[_Owner, float]] = {}
+        """A new policy takes an application's objects one by one, so for a while the former one counts too."""
+        self._bindings.subscribe(self._on_binding)
+
+    def user_on(self, binding: Binding, cluster: str) -> User | None:
+        """For an object that supports workloads: one of them that still runs on the cluster."""
+        if self._is_workload(template_of(binding)[:2]):
+            return None
+        for workload in self._siblings(binding, workloads=True):
+            tracked = self._works.of_template(template_of(workload)).get(cluster)
+            is_there = tracked is not None and not tracked.is_retired and DEPENDENCY_ONLY not in tracked.notes
+            if is_there and mobility_of(workload) is not Mobility.FINISHED:
+                return User(template_of(workload), is_leaving=cluster not in _clusters(workload))
+        return None
+
+    def is_support_on_its_way(self, tracked: TrackedWork) -> bool:
+        """For a workload that a move brings to a cluster: whether the rest of its application has yet to get there."""
+        if tracked.template is None or tracked.applied is not None or not self._is_workload(tracked.template[:2]):
+            return False
+        binding = next(iter(self._bindings.of_template(tracked.template)), None)
+        if binding is None or not (GROWN_FROM in tracked.notes or binding.spec.graceful_eviction_tasks):
+            return False
+        evicted = {task.from_cluster for task in binding.spec.graceful_eviction_tasks}
+        left = (self._works.of_template(tracked.template).keys() | evicted) - _clusters(binding)
+        return any(self._is_coming(each, tracked.cluster, left) for each in self._siblings(binding, workloads=False))
+
+    def _is_coming(self, binding: Binding, cluster: str, left: set[str]) -> bool:
+        works = self._works.of_template(template_of(binding))
+        if (sent := works.get(cluster)) and not sent.is_retired:
+            return sent.applied is None
+        # Its own binding may not have been moved yet.
+        return cluster in _clusters(binding) or not left.isdisjoint(_clusters(binding) or works)
+
+    def _siblings(self, binding: Binding, *, workloads: bool) -> Iterator[Binding]:
+        """A cluster-scoped object, such as a ClusterRole, belongs to its policy's application in every namespace."""
+        namespace = binding.metadata.namespace
+        former, until = self._former.get(Key.of(binding), (None, 0))
+        for owner in filter(None, (_owner(binding), former if time.monotonic() < until else None)):
+            index = self._index.get(owner, {})
+            for by_kind in (index.get(namespace, {}), index.get("", {})) if namespace else index.values():
+                found = (key for kind, each in by_kind.items() if self._is_workload(kind) == workloads for key in each)
+                yield from filter(None, map(self._bindings.get, found))
+
+    def _is_workload(self, kind: tuple[str, str]) -> bool:
+        rule = self._kinds.rule(*kind)
+        return rule.has_replicas or rule.pod_spec is not None
+
+    def _on_binding(self, key: Key, old: Binding | None, new: Binding | None) -> None:
+        before, after = (each and _owner(each) for each in (old, new))
+        if before == after:
+            return
+        self._former.pop(key, None)
+        if old and before:
+            self._remove(before, template_of(old)[:2], key)
+            if new:
+                self._former[key] = before, time.monotonic() + self._handover_seconds
+        if new and after:
+            by_kind = self._index.setdefault(after, {}).setdefault(key.namespace, {})
+            by_kind.setdefault(template_of(new)[:2], set()).add(key)
+
+    def _remove(self, owner: _Owner, kind: tuple[str, str], key: Key) -> None:
+        by_namespace = self._index.get(owner, {})
+        by_kind = by_namespace.get(key.namespace, {})
+        by_kind.get(kind, set()).discard(key)
+        if not any(by_kind.values()):
+            by_namespace.pop(key.namespace, None)
+        if not by_namespace:
+            self._index.pop(owner, None)
+
+
+def _owner(binding: Binding) -> _Owner | None:
+    return claim_of(binding) or binding.metadata.annotations.get(keys.APPLIED_PLACEMENT) or None
+
+
+def _clusters(binding: Binding) -> set[str]:
+    return {target.name for target in binding.spec.clusters}

@@ -1,0 +1,168 @@
+"""Follows the templates of one kind, from before its CRD is installed until after it is removed."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from karmada_py.api.base import Json
+from karmada_py.kube.client import Selection
+from karmada_py.kube.errors import Forbidden, KubeError, NotFound
+from karmada_py.kube.informer import Informer
+from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.tasks import start_task
+from karmada_py.manager.context import Host
+from karmada_py.workloads.interpreter.kinds import Definition, Kinds, is_built_in
+from karmada_py.workloads.template import Template, read_template
+
+log = logging.getLogger(__name__)
+
+CRDS = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
+_LOOK_AGAIN_SECONDS = 2.0
+_POLL_SECONDS = 0.02
+
+
+class KindWatch:
+    def __init__(
+        self,
+        host: Host,
+        api: tuple[str, str],
+        kinds: Kinds,
+        keep_manifests: bool,
+        on_template: Callable[[Template | None, Template | None], None],
+        on_state: Callable[[], None],
+    ) -> None:
+        self.api_version, self.kind = api
+        self.settled = False
+        """Whether the first attempt to list the kind has ended, well or badly."""
+        self.problem = ""
+        """Why its templates cannot be seen, if they cannot."""
+        self.denial = ""
+        """The permission that is missing, if one is. What has been listed already can still be seen."""
+        self.templates: dict[str, dict[str, Template]] = {}
+        """By namespace, then name."""
+        self.resource: Resource | None = None
+        self.definition: Definition | None = None
+        """The CRD that was last seen to serve the kind."""
+        self._host, self._kinds, self._keep_manifests = host, kinds, keep_manifests
+        self._on_template, self._on_state = on_template, on_state
+        self._informer: Informer[Template] | None = None
+        self._rule_changed = asyncio.Event()
+        self._task = start_task(self._run(), f"the watch of {self.kind}")
+
+    def stop(self) -> None:
+        self._task.cancel()
+
+    def observe(self, raw: Json) -> None:
+        if self._informer is not None:
+            self._informer.observe(raw)
+
+    async def refresh(self) -> None:
+        """For no longer than one request may take, since a kind whose own server is down must not hold up the rest."""
+        if self._informer is not None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._informer.refresh(), self._host.client.limits.timeout)
+
+    async def is_gone(self, key: Key) -> bool:
+        """A live read. A kind that is being removed takes its objects with it, which is not their users' wish."""
+        if self.resource is None or self._informer is None or not self._informer.synced.is_set():
+            return False
+        if await self._host.client.get(self.resource, key) is not None:
+            return False
+        if not is_built_in(self.resource.group):
+            crd = await self._host.client.get(CRDS, Key("", str(self.resource)))
+            # Discovery goes on listing a kind for a moment after its CRD has gone.
+            if self.definition if crd is None else crd["metadata"].get("deletionTimestamp"):
+                return False
+            self.definition = Definition.of(crd) if crd else None
+        return await self._host.discovery.resolve(self.api_version, self.kind, fresh=True) is not None
+
+    async def _run(self) -> None:
+        while True:
+            try:
+                served = await self._host.discovery.resolve(self.api_version, self.kind, fresh=True)
+                if served is None:
+                    self._settle(f"the host does not serve {self.api_version} {self.kind}")
+                elif not {"list", "watch"} <= served.verbs:
+                    self._settle(f"{self.api_version} {self.kind} cannot be watched")
+                else:
+                    await self._follow(served.resource)
+                    continue
+            except KubeError as error:
+                self._settle(str(error), error)
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+
+    async def _follow(self, resource: Resource) -> None:
+        """Returns when the templates must be read again: the kind's rule has changed, or it is no longer served."""
+        self.resource = resource
+        definition = Informer(self._host.client, CRDS, self._learn, Selection(fields=f"metadata.name={resource}"))
+        self._informer = informer = Informer(self._host.client, resource, self._read)
+        informer.subscribe(lambda key, _, new: self._store(key, new))
+        informer.subscribe_unreadable(lambda _, found: self._host.events.unreadable(found))
+        try:
+            if not is_built_in(resource.group):
+                await _started(definition)
+                if not definition.synced.is_set():
+                    # Without its CRD, a workload with replicas would be taken for one to copy whole to every cluster.
+                    raise definition.error or KubeError(f"cannot read the CRD of {resource}")
+            self._rule_changed.clear()
+            await _started(informer)
+            while not self._rule_changed.is_set() and not isinstance(informer.error, NotFound):
+                if informer.synced.is_set() and (self.problem or not self.settled):
+                    self._drop_unlisted(informer)
+                self._settle(
+                    "" if informer.synced.is_set() else str(informer.error), informer.error or definition.error
+                )
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._rule_changed.wait(), _LOOK_AGAIN_SECONDS)
+            self.settled = False
+            if informer.error:
+                raise informer.error
+        finally:
+            definition.stop()
+            informer.stop()
+
+    def _learn(self, crd: Json) -> bool:
+        self.definition = Definition.of(crd)
+        if self._kinds.learn(crd):
+            self._rule_changed.set()
+        return True
+
+    def _read(self, raw: Json) -> Template:
+        return read_template(raw, self._kinds, self._keep_manifests)
+
+    def _store(self, key: Key, new: Template | None) -> None:
+        names = self.templates.setdefault(key.namespace, {})
+        old = names.pop(key.name, None)
+        if new is not None:
+            names[key.name] = new
+        elif not names:
+            del self.templates[key.namespace]
+        self._on_template(old, new)
+
+    def _drop_unlisted(self, informer: Informer[Template]) -> None:
+        """What an earlier informer saw, and was deleted before this one started."""
+        for key in [Key(namespace, name) for namespace, names in self.templates.items() for name in names]:
+            if informer.get(key) is None and key not in informer.unreadable:
+                self._store(key, None)
+
+    def _settle(self, problem: str, error: KubeError | None = None) -> None:
+        before = self.settled, self.problem, self.denial
+        self.settled, self.problem, self.denial = True, problem, denial_in(error)
+        if before[:2] != (True, problem):
+            log.info("%s", f"Waiting: {problem}" if problem else f"Watching {self.api_version} {self.kind}")
+        if before != (True, problem, self.denial):
+            self._on_state()
+
+
+def denial_in(error: KubeError | None) -> str:
+    """The message, which names the verb and the resource, if the server's authorizer refused. Admission can too."""
+    return str(error) if isinstance(error, Forbidden) and " is forbidden: User " in str(error) else ""
+
+
+async def _started(informer: Informer[Template] | Informer[bool]) -> None:
+    """Returns once the informer has synced or failed."""
+    informer.start()
+    while not informer.synced.is_set() and informer.error is None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(informer.synced.wait(), _POLL_SECONDS)

@@ -1,0 +1,162 @@
+"""One connection to each Push member, for all controllers, made anew when its Cluster or its Secret changes."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+from karmada_py.api.cluster import Cluster
+from karmada_py.informers.credentials import SECRETS, Credentials, Route, secret_key
+from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.discovery import Discovery
+from karmada_py.kube.errors import BadCredentials
+from karmada_py.kube.informer import Informer
+from karmada_py.kube.resource import Key
+from karmada_py.kube.tasks import start_task
+from karmada_py.kube.transport import Limits
+from karmada_py.manager.context import Host
+
+log = logging.getLogger(__name__)
+
+_LIMITS = Limits(timeout=30)
+_DRAIN_SECONDS = 4 * _LIMITS.timeout  # a replaced client stays open for whoever is still using it
+
+
+@dataclass(frozen=True, slots=True)
+class MemberConnection:
+    """The means to talk to a member, which may well be down: its Cluster's Ready condition says."""
+
+    name: str
+    client: Client
+    discovery: Discovery
+
+
+@dataclass(slots=True)
+class _Entry:
+    secret_key: Key | None = None
+    secret: Informer[Credentials] | None = None
+    reading: asyncio.Task[None] | None = None
+    route: Route | None = None
+    connection: MemberConnection | None = None
+    problem: str = ""
+
+
+class Members:
+    """Obtained with `host.shared(Members)`. Each Secret is watched by name, so no other is ever read."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._entries: dict[str, _Entry] = {}
+        self._subscribers: list[Callable[[str], None]] = []
+        self._chores: set[asyncio.Task[None]] = set()
+        self._clusters = host.informer(Cluster)
+        self._clusters.subscribe(self._on_cluster)
+        host.in_background(self._close_at_exit)
+
+    def get(self, name: str) -> MemberConnection | None:
+        """None for a Pull or unknown cluster, for one with a `problem`, and until its Secret has been read."""
+        entry = self._entries.get(name)
+        return entry.connection if entry else None
+
+    def problem(self, name: str) -> str:
+        """Why a Push member has no connection. Empty while its Secret is being read, which proves nothing yet."""
+        entry = self._entries.get(name)
+        if entry is None or entry.connection:
+            return ""
+        return entry.problem or str((entry.secret and entry.secret.error) or "")
+
+    def subscribe(self, callback: Callable[[str], None]) -> None:
+        """Calls `callback(name)` for each connection now, then when one appears, is replaced, goes or cannot be."""
+        self._subscribers.append(callback)
+        for name in [name for name, entry in self._entries.items() if entry.connection]:
+            callback(name)
+
+    def _on_cluster(self, key: Key, old: Cluster | None, new: Cluster | None) -> None:
+        if new is not None and new.spec.sync_mode == "Push":
+            entry = self._entries.setdefault(key.name, _Entry())
+            self._follow_secret(key.name, entry, secret_key(new.spec))
+            self._refresh(key.name)
+        elif gone := self._entries.pop(key.name, None):
+            self._follow_secret(key.name, gone, None)
+            self._settle(key.name, gone, None, "")
+
+    def _follow_secret(self, name: str, entry: _Entry, key: Key | None) -> None:
+        if key == entry.secret_key:
+            return
+        if entry.reading:
+            entry.reading.cancel()
+        entry.secret_key, entry.secret, entry.reading = key, None, None
+        if key is not None:
+            selection = Selection(key.namespace, fields=f"metadata.name={key.name}")
+            entry.secret = Informer(self._host.client, SECRETS, Credentials.from_secret, selection)
+            entry.reading = self._start_chore(self._read_secret(name, entry.secret), f"reader of Secret {key}")
+
+    async def _read_secret(self, name: str, secret: Informer[Credentials]) -> None:
+        secret.subscribe(lambda *_: self._refresh(name))
+        secret.start()
+        try:
+            await secret.synced.wait()
+            self._refresh(name)  # a Secret that does not exist causes no event
+            await asyncio.Future()
+        finally:
+            secret.stop()
+
+    def _refresh(self, name: str) -> None:
+        entry, cluster = self._entries.get(name), self._clusters.get(Key("", name))
+        if entry is None or cluster is None:
+            return
+        if entry.secret is None or entry.secret_key is None:
+            self._settle(name, entry, None, "spec.secretRef is not set")
+        elif credentials := entry.secret.get(entry.secret_key):
+            self._connect(name, entry, Route.of(cluster.spec, credentials))
+        elif entry.connection and cluster.metadata.deletion_timestamp:
+            return  # deleted along with its Cluster; the member still has to be cleaned up
+        elif entry.secret.synced.is_set():
+            self._settle(name, entry, None, f"Secret {entry.secret_key} does not exist")
+
+    def _connect(self, name: str, entry: _Entry, route: Route) -> None:
+        if route == entry.route:
+            return
+        try:
+            client = Client(route.connect(), _LIMITS, self._host.may_write)
+        except BadCredentials as error:
+            self._settle(name, entry, None, str(error))
+        else:
+            self._settle(name, entry, MemberConnection(name, client, Discovery(client)), "")
+        entry.route = route
+
+    def _settle(self, name: str, entry: _Entry, connection: MemberConnection | None, problem: str) -> None:
+        if (connection, problem) == (entry.connection, entry.problem):
+            return
+        if entry.connection:
+            self._start_chore(_close_when_drained(entry.connection.client), f"old client of {name}")
+        if problem:
+            log.warning("Cannot connect to cluster %s: %s", name, problem)
+        entry.route, entry.connection, entry.problem = None, connection, problem
+        for callback in self._subscribers:
+            try:
+                callback(name)
+            except Exception:
+                log.exception("A subscriber failed on cluster %s", name)
+
+    def _start_chore(self, work: Coroutine[Any, Any, None], name: str) -> asyncio.Task[None]:
+        task = start_task(work, name)
+        self._chores.add(task)
+        task.add_done_callback(self._chores.discard)
+        return task
+
+    async def _close_at_exit(self) -> None:
+        try:
+            await asyncio.Future()
+        finally:
+            for task in self._chores:
+                task.cancel()
+            for entry in list(self._entries.values()):
+                if entry.connection:
+                    await entry.connection.client.close()
+
+
+async def _close_when_drained(client: Client) -> None:
+    async with client:
+        await asyncio.sleep(_DRAIN_SECONDS)

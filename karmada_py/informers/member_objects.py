@@ -1,0 +1,182 @@
+"""Our objects on the members, and the autoscalers beside them, as their watches show them."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import orjson
+
+from karmada_py.api import keys
+from karmada_py.api.base import Json
+from karmada_py.api.membership import execution_namespace
+from karmada_py.informers.member_clients import MemberConnection
+from karmada_py.informers.templates import Api
+from karmada_py.kube.client import Selection
+from karmada_py.kube.errors import Forbidden, NotFound, Unreachable
+from karmada_py.kube.informer import Informer
+from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.store import version_of
+from karmada_py.manager.context import Host
+from karmada_py.workloads.fields import dig, group_of, objects_at
+from karmada_py.workloads.interpreter.retention import autoscaled_by
+from karmada_py.workloads.management import is_ours
+from karmada_py.workloads.template import TemplateKey
+
+_AUTOSCALERS = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", namespaced=True)
+_MANAGED = Selection(labels=f"{keys.MANAGED}=true")
+_LISTING_SECONDS = 5.0
+_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class MemberObject:
+    work: Key
+    """The Work that it says it came from."""
+    document: bytes = field(repr=False)
+
+    @classmethod
+    def parse(cls, raw: Json) -> Self:
+        # Retention needs to know what others have changed. The rest of the list is half of the object's size.
+        edits = [
+            entry
+            for entry in objects_at(raw, "metadata", "managedFields")
+            if entry.get("operation") == "Update" and entry.get("subresource") != "status"
+        ]
+        document = orjson.dumps(raw | {"metadata": raw["metadata"] | {"managedFields": edits}})
+        notes = dig(raw, "metadata", "annotations") or {}
+        return cls(Key(notes.get(keys.WORK_NAMESPACE, ""), notes.get(keys.WORK_NAME, "")), bytes(memoryview(document)))
+
+    def load(self) -> Json:
+        raw: Json = orjson.loads(self.document)
+        return raw
+
+
+Subscriber = Callable[[str, TemplateKey, MemberObject | None, MemberObject | None], None]
+"""Takes the cluster, the object's key, and the object before and after. Both are None if its autoscaler changed."""
+
+
+class MemberView:
+    """One member, through one connection."""
+
+    def __init__(self, connection: MemberConnection, tell: Subscriber) -> None:
+        self.connection = connection
+        self.in_step: dict[TemplateKey, str] = {}
+        """The fingerprint of each object when it was last known to be as its Work says."""
+        self.contested: set[TemplateKey] = set()
+        """The objects whose last apply met something unexpected, so that the member has to be asked about them."""
+        self._tell, self._is_open = tell, True
+        self._informers: dict[Api, Informer[MemberObject]] = {}
+        self._autoscaled: dict[TemplateKey, set[Key]] = {}
+        self._autoscalers = Informer(connection.client, _AUTOSCALERS, lambda raw: autoscaled_by([raw]))
+        self._autoscalers.subscribe(self._on_autoscaler)
+        self._autoscalers.start()
+
+    def close(self) -> None:
+        self._is_open = False
+        self._autoscalers.stop()
+        self.unwatch_all_but(())
+
+    def unwatch_all_but(self, apis: Collection[Api]) -> None:
+        for api in [api for api in self._informers if api not in apis]:
+            self._informers.pop(api).stop()
+
+    async def watch(self, api: Api) -> Resource | None:
+        """Makes sure that the kind is watched. None if the member does not serve it."""
+        served = await self.connection.discovery.resolve(*api)
+        if served is not None and self._is_open and api not in self._informers:
+            informer = Informer(self.connection.client, served.resource, MemberObject.parse, _MANAGED)
+            informer.subscribe(
+                lambda key, *change: self._on_object(TemplateKey(group_of(api[0]), api[1], *key), *change)
+            )
+            informer.start()
+            self._informers[api] = informer
+        return served.resource if served else None
+
+    def cached(self, api: Api, key: Key) -> Json | None:
+        informer = self._informers.get(api)
+        found = informer.get(key) if informer and informer.error is None else None
+        return found.load() if found else None
+
+    async def read(self, resource: Resource, key: Key, *, is_new: bool = False) -> Json | None:
+        """What the watch lacks may exist all the same, as somebody else's. If it `is_new`, creating it will tell."""
+        api = resource.api_version, resource.kind
+        if informer := self._informers.get(api):
+            await _listed(informer)
+            if is_new and informer.synced.is_set() and informer.error is None:
+                return self.cached(api, key)
+        return self.cached(api, key) or await self.connection.client.get(resource, key)
+
+    def observe(self, applied: Json) -> None:
+        if informer := self._informers.get((applied["apiVersion"], applied["kind"])):
+            informer.observe(applied)
+
+    def forget(self, removed: Json) -> None:
+        """Ahead of the watch, so that the object is not taken for a stray when its Work goes."""
+        if informer := self._informers.get((removed["apiVersion"], removed["kind"])):
+            informer.remove(Key.of(removed), version_of(removed))
+
+    async def is_autoscaled(self, key: TemplateKey) -> bool:
+        await _listed(self._autoscalers)
+        if not self._autoscalers.synced.is_set() and not isinstance(self._autoscalers.error, Forbidden | NotFound):
+            raise Unreachable(f"cannot tell yet what is autoscaled on cluster {self.connection.name}")
+        return key in self._autoscaled
+
+    def _on_object(self, key: TemplateKey, old: MemberObject | None, new: MemberObject | None) -> None:
+        if new is None:
+            self.in_step.pop(key, None)
+        self._tell(self.connection.name, key, old, new)
+
+    def _on_autoscaler(self, key: Key, old: set[TemplateKey] | None, new: set[TemplateKey] | None) -> None:
+        for target in (old or set()) ^ (new or set()):
+            scalers = self._autoscaled.pop(target, set()) ^ {key}
+            if scalers:
+                self._autoscaled[target] = scalers
+            self._tell(self.connection.name, target, None, None)
+
+
+class MemberObjects:
+    """Get it with `host.shared(MemberObjects)`. The execution controller opens and closes the views."""
+
+    def __init__(self, _: Host) -> None:
+        self._views: dict[str, MemberView] = {}
+        self._subscribers: list[Subscriber] = []
+
+    def subscribe(self, callback: Subscriber) -> None:
+        self._subscribers.append(callback)
+
+    def view(self, connection: MemberConnection) -> MemberView:
+        view = self._views.get(connection.name)
+        if view is None or view.connection is not connection:
+            self.close(connection.name)
+            view = self._views[connection.name] = MemberView(connection, self._tell)
+        return view
+
+    def close(self, cluster: str) -> None:
+        if view := self._views.pop(cluster, None):
+            view.close()
+
+    def strays(self, api_version: str, key: TemplateKey, accounted_for: Collection[str]) -> dict[str, Json]:
+        """Our living copies of a template, on the clusters that are not accounted for."""
+        return {
+            cluster: live
+            for cluster, view in self._views.items()
+            if cluster not in accounted_for
+            and (live := view.cached((api_version, key.kind), Key(key.namespace, key.name)))
+            and is_ours(live, execution_namespace(cluster))
+            and "deletionTimestamp" not in live["metadata"]
+        }
+
+    def _tell(self, cluster: str, key: TemplateKey, old: MemberObject | None, new: MemberObject | None) -> None:
+        for callback in self._subscribers:
+            callback(cluster, key, old, new)
+
+
+async def _listed(informer: Informer[Any]) -> None:
+    """Returns once the informer has synced or failed, or has taken too long."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LISTING_SECONDS):
+            while not informer.synced.is_set() and informer.error is None:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(informer.synced.wait(), _POLL_SECONDS)

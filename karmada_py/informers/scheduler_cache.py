@@ -1,0 +1,150 @@
+"""Keeps the snapshot in step with the Clusters, bindings and quotas, and ends reservations when their time has come."""
+
+import asyncio
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from karmada_py.api.binding import Binding
+from karmada_py.api.cluster import Cluster
+from karmada_py.engine.cache.reservations import running_on
+from karmada_py.engine.model.member import Member
+from karmada_py.engine.model.placed import BindingKey, Placed
+from karmada_py.engine.scheduler.decision import Decision
+from karmada_py.engine.scheduler.snapshot import Snapshot
+from karmada_py.informers.bindings import Bindings
+from karmada_py.informers.quotas import QuotaWatch
+from karmada_py.kube.events import Subject
+from karmada_py.kube.resource import Key
+from karmada_py.manager.context import Host
+
+_EXPIRY_CHECK_SECONDS = 0.5
+
+
+class FleetState:
+    """Get it with `host.shared(FleetState)`."""
+
+    def __init__(self, host: Host) -> None:
+        self.snapshot = Snapshot(host.config)
+        self.on_cluster_changed: Callable[[Member | None, Member | None], None] = lambda old, new: None
+        """A cluster came, went, or changed in more than its capacity."""
+        self.on_room: Callable[[], None] = lambda: None
+        """Some capacity or quota has become free, or workloads that others must keep near or avoid have moved."""
+        self.on_quotas_changed: Callable[[], None] = lambda: None
+        self.quotas = QuotaWatch(host, self.snapshot, lambda: self.on_quotas_changed())
+        self._host = host
+        self._clusters = host.informer(Cluster)
+        self._bindings = host.shared(Bindings)
+        self._expiries: list[tuple[datetime, BindingKey]] = []
+        self._seen_running: defaultdict[str, set[BindingKey]] = defaultdict(set)
+        """For each cluster, the reservations that its next summary is sure to include."""
+        self._being_written: dict[BindingKey, bool] = {}
+        """Whether each has changed meanwhile. Until the write ends, that news must not undo its reservation."""
+        self._clusters.subscribe(self._on_cluster)
+        self._clusters.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+        self._bindings.subscribe(lambda key, _, new: self._record(BindingKey(*key), new))
+        host.in_background(self._expire)
+
+    def is_unknown(self, cluster: str) -> bool:
+        """Whether the Cluster exists but has never been readable, so that it would be mistaken for one that is gone."""
+        return Key("", cluster) in self._clusters.unreadable and cluster not in self.snapshot.clusters
+
+    @contextmanager
+    def reserved(self, decision: Decision) -> Iterator[Binding]:
+        """Counts the decision at once, and takes it back unless the block succeeds in writing the binding."""
+        key = decision.request.key
+        before = self.snapshot.placements.get(key)
+        with self._tracking(key):
+            binding = self.snapshot.reserve(decision, self._host.now())
+        self._being_written[key] = False
+        try:
+            yield binding
+        except BaseException:
+            with self._tracking(key):
+                if before is None:
+                    self.snapshot.remove_placement(key)
+                else:
+                    self.snapshot.add_placement(before)
+            self._being_written[key] = True
+            raise
+        finally:
+            if self._being_written.pop(key, True):
+                self._record(key, self._bindings.get(key))
+
+    def summary_is_current(self, cluster: str) -> None:
+        """Releases what was seen running on the cluster, since its summary now counts it."""
+        for key in self._seen_running.pop(cluster, ()):
+            if placed := self.snapshot.placements.get(key):
+                with self._tracking(key):
+                    self.snapshot.add_placement(placed.releasing({cluster: placed.reserved[cluster]}))
+
+    def _on_cluster(self, key: Key, before: Cluster | None, cluster: Cluster | None) -> None:
+        old = self.snapshot.clusters.get(key.name)
+        self._touch_quotas()
+        if cluster is None or cluster.metadata.deletion_timestamp is not None:
+            self.snapshot.remove_cluster(key.name)
+            self._seen_running.pop(key.name, None)
+            if old is not None or cluster is None:
+                self.on_cluster_changed(old or Member(key.name), None)
+            return
+        new = Member.of(cluster)
+        self.snapshot.add_cluster(new)
+        for problem in new.problems:
+            self._host.events.warning(Subject.of(cluster), "InvalidAnnotation", problem, topic="annotation")
+        if new != old:
+            self.on_cluster_changed(old, new)
+        if old is not None and (new.supply.exceeds_somewhere(old.supply) or self._changes_runtimes(old, new)):
+            self.on_room()
+        if before is not None and before.status.resource_summary != cluster.status.resource_summary:
+            self.summary_is_current(key.name)
+
+    def _changes_runtimes(self, old: Member, new: Member) -> bool:
+        return self.snapshot.has_quotas and old.supply.allocatable != new.supply.allocatable
+
+    def _touch_quotas(self) -> None:
+        if self.snapshot.has_quotas:
+            self.quotas.touch()
+
+    def _record(self, key: BindingKey, binding: Binding | None) -> None:
+        if key in self._being_written:
+            self._being_written[key] = True
+            return
+        with self._tracking(key):
+            if binding is None:
+                self.snapshot.remove_placement(key)
+                return
+            placed = self.snapshot.record(binding, self._host.now())
+        if placed.reservations and binding.status.aggregated_status:
+            running = running_on(binding)
+            for cluster in placed.reserved:
+                (self._seen_running[cluster].add if cluster in running else self._seen_running[cluster].discard)(key)
+
+    @contextmanager
+    def _tracking(self, key: BindingKey) -> Iterator[None]:
+        """Notes what a change to one placement has reserved or freed."""
+        old = self.snapshot.placements.get(key)
+        yield
+        new = self.snapshot.placements.get(key)
+        if new is old:
+            return
+        old, new = old or Placed(key, {}), new or Placed(key, {})
+        for reservation in new.reservations:
+            if all(reservation.until != known.until for known in old.reservations):
+                heapq.heappush(self._expiries, (reservation.until, key))
+                for cluster in reservation.replicas.keys() & self._seen_running.keys():
+                    self._seen_running[cluster].discard(key)
+        self._touch_quotas()
+        if self.snapshot.makes_way(old, new):
+            self.on_room()
+
+    async def _expire(self) -> None:
+        while True:
+            await asyncio.sleep(_EXPIRY_CHECK_SECONDS)
+            now = self._host.now()
+            while self._expiries and self._expiries[0][0] <= now:
+                _, key = heapq.heappop(self._expiries)
+                if placed := self.snapshot.placements.get(key):
+                    with self._tracking(key):
+                        self.snapshot.add_placement(placed.at(now))

@@ -1,0 +1,161 @@
+"""Users' objects of any kind. A kind is watched only while something needs it."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
+
+from karmada_py.api.base import Json
+from karmada_py.api.binding import Binding
+from karmada_py.engine.detector import Exclusions
+from karmada_py.informers.bindings import Bindings
+from karmada_py.informers.dynamic import KindWatch
+from karmada_py.kube.errors import NotFound
+from karmada_py.kube.resource import Key
+from karmada_py.manager.context import Host
+from karmada_py.workloads.fields import group_of
+from karmada_py.workloads.interpreter.kinds import Definition, Kinds
+from karmada_py.workloads.template import Template, TemplateKey
+
+Api = tuple[str, str]
+"""An apiVersion and a kind."""
+
+
+class Templates:
+    """Get it with `host.shared(Templates)`. The kinds that bindings refer to are always watched."""
+
+    def __init__(self, host: Host) -> None:
+        self.kinds = Kinds(host.config.custom_kinds)
+        self.exclusions = Exclusions(host.config.detector)
+        self.keep_manifests = False
+        """Set it, while controllers are being built, to have `Template.load()` work."""
+        self._host = host
+        self._wanted: dict[Hashable, frozenset[Api]] = {}
+        self._bound = Counter[Api]()
+        self._watches: dict[tuple[str, str], dict[str, KindWatch]] = {}
+        """By group and kind, then apiVersion."""
+        self._subscribers: list[Callable[[TemplateKey, Template | None, Template | None], None]] = []
+        self._kind_subscribers: list[Callable[[Api], None]] = []
+        self._state_changed = asyncio.Event()
+        host.shared(Bindings).subscribe(self._on_binding)
+        host.in_background(self._stop_with_the_process)
+        host.on_takeover(self._refresh)
+
+    def want(self, who: Hashable, apis: Iterable[Api]) -> None:
+        """Replaces the kinds that `who` needs."""
+        apis = frozenset(apis)
+        if self._wanted.get(who) != apis:
+            self._wanted[who] = apis
+            self._start_and_stop_watches()
+
+    def subscribe(self, callback: Callable[[TemplateKey, Template | None, Template | None], None]) -> None:
+        """Calls `callback(key, old, new)` after each change, one of the status too."""
+        self._subscribers.append(callback)
+
+    def subscribe_kinds(self, callback: Callable[[Api], None]) -> None:
+        """Calls back when a kind's watch settles, fails or recovers."""
+        self._kind_subscribers.append(callback)
+
+    def watch_of(self, api: Api) -> KindWatch | None:
+        return self._watches.get((group_of(api[0]), api[1]), {}).get(api[0])
+
+    def is_settled(self, key: TemplateKey) -> bool:
+        """False while a list of the kind is under way, so that absence from the cache means nothing yet."""
+        return all(watch.settled for watch in self._watches.get(key[:2], {}).values())
+
+    async def wait_until_settled(self) -> None:
+        while not all(watch.settled for watch in self._all_watches()):
+            self._state_changed.clear()
+            await self._state_changed.wait()
+
+    def versions(self, key: TemplateKey) -> list[Template]:
+        """The template, once for each version in which its kind is watched."""
+        watches = self._watches.get(key[:2], {}).values()
+        return [found for watch in watches if (found := watch.templates.get(key.namespace, {}).get(key.name))]
+
+    def get(self, key: TemplateKey, api_version: str) -> Template | None:
+        return next((template for template in self.versions(key) if template.api_version == api_version), None)
+
+    def of_kind(self, api: Api, namespace: str = "") -> Iterator[Template]:
+        """Without a namespace, those of all."""
+        by_namespace = watch.templates if (watch := self.watch_of(api)) else {}
+        for names in [by_namespace.get(namespace, {})] if namespace else by_namespace.values():
+            yield from names.values()
+
+    def __iter__(self) -> Iterator[Template]:
+        for watch in self._all_watches():
+            yield from self.of_kind((watch.api_version, watch.kind))
+
+    def definition_of(self, key: TemplateKey) -> Definition | None:
+        """None for a built-in kind."""
+        found = [watch.definition for watch in self._watches.get(key[:2], {}).values() if watch.definition]
+        return max(found, key=lambda each: each.created, default=None)
+
+    async def is_gone(self, key: TemplateKey, api_version: str) -> bool:
+        """True only if a live read finds no such object while its kind is still served."""
+        watch = self.watch_of((api_version, key.kind))
+        return watch is not None and await watch.is_gone(Key(key.namespace, key.name))
+
+    async def patch(self, template: Template, changes: Json, *, subresource: str = "") -> None:
+        """A merge patch. Raises Conflict if the template has changed since it was read."""
+        watch = self.watch_of((template.api_version, template.key.kind))
+        if watch is not None and watch.resource is not None:
+            key, version = Key(template.key.namespace, template.key.name), template.resource_version
+            client, resource = self._host.client, watch.resource
+            watch.observe(
+                await client.merge_patch(resource, key, changes, subresource=subresource, resource_version=version)
+            )
+
+    async def remove_finalizer(self, template: Template, finalizer: str) -> None:
+        watch = self.watch_of((template.api_version, template.key.kind))
+        key = Key(template.key.namespace, template.key.name)
+        if watch and watch.resource and (live := await self._host.client.get(watch.resource, key)):
+            others = [each for each in live["metadata"].get("finalizers", ()) if each != finalizer]
+            with suppress(NotFound):
+                await self.patch(template, {"metadata": {"finalizers": others}})
+
+    def _all_watches(self) -> list[KindWatch]:
+        return [watch for versions in self._watches.values() for watch in versions.values()]
+
+    def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
+        before, after = ([(b.spec.resource.api_version, b.spec.resource.kind)] if b else [] for b in (old, new))
+        if before != after:
+            self._bound.update(after)
+            self._bound.subtract(before)
+            self.want(Bindings, (api for api, count in self._bound.items() if count))
+
+    def _start_and_stop_watches(self) -> None:
+        wanted = {api for apis in self._wanted.values() for api in apis if not self.exclusions.kind_reason(*api)}
+        for watch in self._all_watches():
+            if (watch.api_version, watch.kind) not in wanted:
+                watch.stop()
+                del self._watches[group_of(watch.api_version), watch.kind][watch.api_version]
+                self._on_state((watch.api_version, watch.kind))
+        for api in sorted(wanted):
+            if self.watch_of(api) is None:
+                self._watches.setdefault((group_of(api[0]), api[1]), {})[api[0]] = self._watch(api)
+
+    def _watch(self, api: Api) -> KindWatch:
+        return KindWatch(
+            self._host, api, self.kinds, self.keep_manifests, self._on_template, lambda: self._on_state(api)
+        )
+
+    def _on_template(self, old: Template | None, new: Template | None) -> None:
+        if either := new or old:
+            for callback in self._subscribers:
+                callback(either.key, old, new)
+
+    def _on_state(self, api: Api) -> None:
+        self._state_changed.set()
+        for callback in self._kind_subscribers:
+            callback(api)
+
+    async def _refresh(self) -> None:
+        await asyncio.gather(*(watch.refresh() for watch in self._all_watches()))
+
+    async def _stop_with_the_process(self) -> None:
+        try:
+            await asyncio.Future()
+        finally:
+            for watch in self._all_watches():
+                watch.stop()

@@ -1,0 +1,142 @@
+"""All Works as one cache, found by template, by cluster and by what they depend on."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+from karmada_py.api.base import Json, format_time
+from karmada_py.api.membership import execution_namespace
+from karmada_py.api.work import Work, WorkStatus
+from karmada_py.engine.delivery.compression import compressed
+from karmada_py.engine.delivery.tracked_work import TEMPLATE_SEEN, TrackedWork
+from karmada_py.informers.templates import Api, Templates
+from karmada_py.kube.errors import NotFound
+from karmada_py.kube.informer import Informer
+from karmada_py.kube.patch import merge_patch_between
+from karmada_py.kube.resource import Key, Resource
+from karmada_py.manager.context import Host
+from karmada_py.workloads.fields import dig
+from karmada_py.workloads.names import work_name
+from karmada_py.workloads.template import TemplateKey
+
+WORKS = Resource.of(Work)
+K = TypeVar("K", bound=Hashable)
+
+
+class _Index(Generic[K]):
+    def __init__(self, terms_of: Callable[[TrackedWork], Iterable[K]]) -> None:
+        self._terms_of = terms_of
+        self.keys: dict[K, set[Key]] = {}
+
+    def update(self, key: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
+        before, after = (set(self._terms_of(each)) if each else set() for each in (old, new))
+        for term in after - before:
+            self.keys.setdefault(term, set()).add(key)
+        for term in before - after:
+            self.keys[term].discard(key)
+            if not self.keys[term]:
+                del self.keys[term]
+
+
+class Works:
+    """Get it with `host.shared(Works)`. It keeps the templates of its Works, and their dependencies, watched."""
+
+    def __init__(self, host: Host) -> None:
+        self.apis = Counter[Api]()
+        """The kinds that Works hold or depend on."""
+        self._template_apis = Counter[Api]()
+        self._client = host.client
+        self._templates = host.shared(Templates)
+        self._informer = host.watch(Informer(host.client, WORKS, TrackedWork.parse))
+        self._by_template = _Index(lambda each: [each.template] if each.template else [])
+        self._by_cluster = _Index(lambda each: [each.cluster])
+        self._by_dependency = _Index(lambda each: each.dependencies)
+        for index in (self._by_template, self._by_cluster, self._by_dependency):
+            self.subscribe(index.update)
+        self.subscribe(self._count_kinds)
+        self._informer.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+
+    def subscribe(self, callback: Callable[[Key, TrackedWork | None, TrackedWork | None], None]) -> None:
+        self._informer.subscribe(callback)
+
+    def get(self, key: Key) -> TrackedWork | None:
+        return self._informer.get(key)
+
+    def values(self) -> Iterable[TrackedWork]:
+        return self._informer.values()
+
+    def of_template(self, template: TemplateKey) -> dict[str, TrackedWork]:
+        """By cluster."""
+        return {each.cluster: each for each in self._look_up(self._by_template, template)}
+
+    def on_cluster(self, cluster: str) -> list[TrackedWork]:
+        return self._look_up(self._by_cluster, cluster)
+
+    def needing(self, dependency: TemplateKey) -> list[TrackedWork]:
+        """Retired ones too, whose pods may still run."""
+        return self._look_up(self._by_dependency, dependency)
+
+    def name_for(self, template: TemplateKey, cluster: str) -> str:
+        """Its own Work may have just reached the cache. Under the same name that is a conflict, not a second Work."""
+        holder = self.get(Key(execution_namespace(cluster), work_name(template)))
+        return work_name(template, taken=holder is not None and holder.template != template)
+
+    async def write(self, old: Work | None, new: Work) -> None:
+        """Creates the Work, or patches all but its status. Raises Conflict if `old` is stale."""
+        if old is not None:
+            await self._patch(old, _as_stored(merge_patch_between(_without_status(old), _without_status(new))))
+            return
+        self._informer.observe(await self._client.create(WORKS, _as_stored(_without_status(new))))
+        stored = self.get(Key.of(new))
+        if stored and stored.is_restored and (created := stored.work.metadata.creation_timestamp):
+            # A slow server or a wrong clock has made it look like one from a backup.
+            await self._patch(stored.work, {"metadata": {"annotations": {TEMPLATE_SEEN: format_time(created)}}})
+
+    async def write_status(self, work: Work, status: WorkStatus) -> None:
+        if status != work.status and (changes := merge_patch_between(work.status.to_json(), status.to_json())):
+            await self._patch(work, {"status": changes}, "status")
+
+    async def delete(self, work: Work) -> None:
+        """Raises Conflict if `work` is stale."""
+        await self._client.delete(WORKS, Key.of(work), resource_version=work.metadata.resource_version)
+
+    async def _patch(self, old: Work, patch: Json, subresource: str = "") -> None:
+        if patch:
+            key, version = Key.of(old), old.metadata.resource_version
+            with suppress(NotFound):  # the watch is about to say so
+                self._informer.observe(
+                    await self._client.merge_patch(WORKS, key, patch, subresource=subresource, resource_version=version)
+                )
+
+    def _look_up(self, index: _Index[K], term: K) -> list[TrackedWork]:
+        return [found for key in sorted(index.keys.get(term, ())) if (found := self.get(key))]
+
+    def _count_kinds(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
+        before, after = _kinds_in(old), _kinds_in(new)
+        if before != after:
+            self.apis += Counter(after)
+            self.apis -= Counter(before)
+        # A Work that no binding made has no template on the host.
+        before, after = (_kinds_in(each) if each and each.template else set() for each in (old, new))
+        if before != after:
+            self._template_apis += Counter(after)
+            self._template_apis -= Counter(before)
+            self._templates.want(Works, self._template_apis)
+
+
+def _kinds_in(tracked: TrackedWork | None) -> set[Api]:
+    if tracked is None:
+        return set()
+    held = {(manifest["apiVersion"], manifest["kind"]) for manifest in tracked.work.spec.workload.manifests}
+    return held | {("v1", dependency.kind) for dependency in tracked.dependencies}
+
+
+def _as_stored(body: Json) -> Json:
+    if manifests := dig(body, "spec", "workload", "manifests"):
+        body["spec"]["workload"]["manifests"] = list(map(compressed, manifests))
+    return body
+
+
+def _without_status(work: Work) -> Json:
+    return work.model_dump(mode="json", exclude_none=True, exclude={"status"})

@@ -1,0 +1,1 @@
+"""Embeds kopf in the operator, on a thread of its own."""

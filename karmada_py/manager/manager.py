@@ -1,0 +1,147 @@
+"""The life of the process: check the server, warm the caches, win the lease, run the controllers, let go."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from aiohttp.typedefs import Handler
+
+from karmada_py import __version__
+from karmada_py.api.config import OperatorConfig
+from karmada_py.kube.client import Client
+from karmada_py.kube.connection import Connection
+from karmada_py.kube.errors import KubeError
+from karmada_py.kube.leader import LeaderElection, LeaseSettings
+from karmada_py.kube.tasks import supervising
+from karmada_py.kube.transport import Limits
+from karmada_py.manager import probes
+from karmada_py.manager.context import Host
+from karmada_py.manager.controller import Controller
+from karmada_py.manager.probes import Address
+
+log = logging.getLogger(__name__)
+
+_STOP_SECONDS = 5.0
+
+
+class Crashed(Exception):
+    """A controller or a background task raised. The traceback has been logged."""
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    config: OperatorConfig = field(default_factory=OperatorConfig)
+    limits: Limits = field(default_factory=Limits)
+    lease: LeaseSettings | None = None
+    """None runs without leader election."""
+    probe_address: Address | None = None
+    metrics_address: Address | None = None
+    render_metrics: Callable[[], bytes] = bytes
+
+
+class Operator:
+    def __init__(self, connection: Connection, options: Options, build: Callable[[Host], Sequence[Controller]]) -> None:
+        self._options = options
+        self._build = build
+        # The lease and the probes must not queue behind a backlog, or count against its rate limit.
+        self._direct = Client(connection, replace(options.limits, qps=0, timeout=min(options.limits.timeout, 10)))
+        self._election = LeaderElection(self._direct, options.lease) if options.lease else None
+        may_write = self._election.leading if self._election else lambda: True
+        self.host = Host(Client(connection, options.limits, may_write), options.config)
+        self._tasks: list[asyncio.Task[None]] = []
+        self._failure: Exception | None = None
+        self._started = False
+
+    async def run(self) -> None:
+        """Returns after SIGTERM or SIGINT. Raises `KubeError`, `CannotListen` or `Crashed` if it cannot go on."""
+        self.host.stop_on_signals()
+        async with self._direct, self.host.client, AsyncExitStack() as listeners:
+            controllers = self._build(self.host)
+            for address, routes in self._routes().items():
+                await listeners.enter_async_context(probes.listening(address, routes))
+            with supervising(self._on_task_end):
+                self._spawn("start-up", self._start(controllers))
+                try:
+                    await self.host.stop_requested.wait()
+                finally:
+                    await self._stop()
+        if self._failure:
+            raise self._failure
+
+    async def _start(self, controllers: Sequence[Controller]) -> None:
+        await self._direct.get_json("/api")
+        await self.host.check_kinds()
+        log.info("karmada-py %s is connected to %s", __version__, self._direct.connection.server)
+        self._started = True
+        if self._election:
+            await self._election.look()
+        self._spawn("the caches", self.host.run())
+        await self.host.wait_until_synced()
+        if self._election:
+            await self._election.acquire()
+            self._spawn("the lease", self._election.hold())
+            if not self._election.was_vacant_throughout():
+                await self.host.refresh()
+        self._spawn("the Event recorder", self.host.events.run())
+        for controller in controllers:
+            self._spawn(type(controller).__name__, controller.run())
+        log.info("Running %s", ", ".join(type(controller).__name__ for controller in controllers))
+
+    async def _stop(self) -> None:
+        self.host.stop_requested.set()
+        if not self._failure:
+            log.info("Stopping")
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.wait(self._tasks, timeout=_STOP_SECONDS)
+        if self._election:
+            await self._election.release()
+
+    def _spawn(self, name: str, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work, name=name)
+        task.add_done_callback(self._on_task_end)
+        self._tasks.append(task)
+
+    def _on_task_end(self, task: asyncio.Task[None]) -> None:
+        if task.cancelled() and self.host.stop_requested.is_set():
+            return
+        error = asyncio.CancelledError() if task.cancelled() else task.exception()
+        if error is None:
+            return
+        while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
+            error = error.exceptions[0]
+        if not isinstance(error, KubeError):
+            log.error("%s crashed", task.get_name(), exc_info=error)
+            error = Crashed(f"{task.get_name()} crashed: {error!r}")
+        self._failure = self._failure or error
+        self.host.stop_requested.set()
+
+    def _routes(self) -> dict[Address, dict[str, Handler]]:
+        routes: dict[Address, dict[str, Handler]] = defaultdict(dict)
+        if address := self._options.probe_address:
+            routes[address] |= {"/healthz": probes.probe(self._unhealthy), "/readyz": probes.probe(self._unready)}
+        if address := self._options.metrics_address:
+            routes[address]["/metrics"] = probes.metrics(self._options.render_metrics)
+        return routes
+
+    async def _unhealthy(self) -> list[str]:
+        """Restarting would not mend an outage of the API server, so that is left to readiness."""
+        return [str(self._failure)] if self._failure else []
+
+    async def _unready(self) -> list[str]:
+        """A standby with warm caches is ready."""
+        if self.host.stop_requested.is_set():
+            return ["stopping"]
+        if not self._started:
+            return ["starting"]
+        if problems := self.host.cache_problems():
+            return problems
+        try:
+            await self._direct.get_json("/api")
+        except KubeError as error:
+            return [str(error)]
+        return []

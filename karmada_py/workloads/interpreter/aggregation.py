@@ -1,0 +1,170 @@
+"""Adds the members' statuses up into the template's, so that kubectl on the host tells the truth about the fleet."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from karmada_py.api.base import Json
+from karmada_py.workloads.fields import dig, objects_at
+from karmada_py.workloads.interpreter.member_status import POD_COUNTS
+from karmada_py.workloads.template import Template
+
+_Members = dict[str, Json]
+"""Each cluster's collected status, in order of name. It is empty while the cluster has reported none."""
+
+_JOB_COUNTS = ("active", "ready", "succeeded", "failed")
+_DISRUPTION_COUNTS = ("currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods")
+
+
+def aggregate_status(template: Template, statuses: Mapping[str, Json | None]) -> Json | None:
+    """The whole status that the template should have; None if it has it already, or its kind has no rule.
+
+    `statuses` has what `collect_status` gave for every cluster that should hold a copy, and None where none has come.
+    """
+    kind = template.key.group, template.key.kind
+    if kind not in POD_COUNTS and kind not in _RULES:
+        return None
+    raw = template.load()
+    members = {cluster: statuses[cluster] or {} for cluster in sorted(statuses)}
+    status = _rollout(template, raw, members) if kind in POD_COUNTS else _RULES[kind](raw, members)
+    return None if _stated(status) == _stated(raw.get("status") or {}) else status
+
+
+def _stated(value: Any) -> Any:
+    """Without zeros and empties, which the API server adds and drops as it likes."""
+    if isinstance(value, dict):
+        return {name: kept for name, item in value.items() if (kept := _stated(item))}
+    return [_stated(item) for item in value] if isinstance(value, list) else value
+
+
+def _sums(names: Iterable[str], members: _Members) -> Json:
+    return {name: sum(status.get(name) or 0 for status in members.values()) for name in names}
+
+
+def _condition(status: Json, name: str) -> Json:
+    return next((each for each in objects_at(status, "conditions") if each.get("type") == name), {})
+
+
+def _holds(status: Json, name: str) -> bool:
+    return _condition(status, name).get("status") == "True"
+
+
+def _rollout(template: Template, raw: Json, members: _Members) -> Json:
+    status = _sums(POD_COUNTS[template.key.group, template.key.kind], members)
+    current = {
+        cluster: member
+        for cluster, member in members.items()
+        if member.get("resourceTemplateRevision") == template.revision
+        and member.get("observedGeneration", 0) >= member.get("generation", 0)
+    }
+    if template.key.kind == "Deployment":
+        status["conditions"] = [*_available(members), *_stalled(current)]
+    # `kubectl rollout status` compares the sums with one cluster's worth of replicas, so they can look complete while
+    # a member is not. Then the generation stays unobserved, which is the other thing that it waits for.
+    finished = all(member.get("rolledOut") for member in members.values())
+    truthful = finished or _looks_unfinished(raw, status) or bool(_condition(status, "Progressing"))
+    observed = members and len(current) == len(members) and truthful
+    return status | {"observedGeneration": template.generation if observed else max(template.generation - 1, 0)}
+
+
+def _looks_unfinished(raw: Json, sums: Json) -> bool:
+    wanted = dig(raw, "spec", "replicas") or 0
+    if raw["kind"] == "Deployment":
+        updated = sums["updatedReplicas"]
+        return bool(updated < max(wanted, sums["replicas"]) or sums["availableReplicas"] < updated)
+    if raw["kind"] == "DaemonSet":
+        return bool(min(sums["updatedNumberScheduled"], sums["numberAvailable"]) < sums["desiredNumberScheduled"])
+    return bool(sums["readyReplicas"] < wanted)
+
+
+def _available(members: _Members) -> list[Json]:
+    reported = [condition for member in members.values() if (condition := _condition(member, "Available"))]
+    if not reported:
+        return []
+    if lacking := [cluster for cluster, member in members.items() if not _holds(member, "Available")]:
+        message = f"Too few replicas are available in {', '.join(lacking)}."
+        return [_deployment_condition("Available", "False", "MinimumReplicasUnavailable", message, reported)]
+    message = "Enough replicas are available in every cluster."
+    return [_deployment_condition("Available", "True", "MinimumReplicasAvailable", message, reported)]
+
+
+def _stalled(current: _Members) -> list[Json]:
+    reason = "ProgressDeadlineExceeded"
+    conditions = {cluster: _condition(member, "Progressing") for cluster, member in current.items()}
+    stalled = {cluster: condition for cluster, condition in conditions.items() if condition.get("reason") == reason}
+    message = f"The rollout has timed out in {', '.join(stalled)}."
+    return [_deployment_condition("Progressing", "False", reason, message, stalled.values())] if stalled else []
+
+
+def _deployment_condition(name: str, status: str, reason: str, message: str, sources: Iterable[Json]) -> Json:
+    time = _latest(sources, "lastTransitionTime")
+    times = {"lastTransitionTime": time, "lastUpdateTime": time}
+    return {"type": name, "status": status, "reason": reason, "message": message, **times}
+
+
+def _latest(holders: Iterable[Json], name: str) -> str | None:
+    return max((holder[name] for holder in holders if holder.get(name)), default=None)
+
+
+def _job(raw: Json, members: _Members) -> Json:
+    """The API server is strict here: counts never fall, the start never moves, and an outcome is final."""
+    old: Json = raw.get("status") or {}
+    if not members or _holds(old, "Complete") or _holds(old, "Failed"):
+        return old
+    status = _sums(_JOB_COUNTS, members)
+    status |= {name: max(status[name], old.get(name, 0)) for name in ("succeeded", "failed")}
+    starts = [member["startTime"] for member in members.values() if member.get("startTime")]
+    status["startTime"] = old.get("startTime") or min(starts, default=None)
+    failed = [cluster for cluster, member in members.items() if _holds(member, "Failed")]
+    ended = all(_holds(member, "Complete") or cluster in failed for cluster, member in members.items())
+    # A Job may not be Failed while it has active pods, so until all have ended it is only bound to fail.
+    failure = _condition(old, "FailureTarget")
+    if failed and not failure:
+        time = _latest((_condition(members[cluster], "Failed") for cluster in failed), "lastTransitionTime")
+        failure = _job_condition("FailureTarget", "JobFailed", f"The Job failed in {', '.join(failed)}.", time)
+    if failure:
+        status["conditions"] = [failure, failure | {"type": "Failed"}] if ended else [failure]
+    elif ended:
+        end = max(filter(None, (_latest(members.values(), "completionTime"), status["startTime"])), default=None)
+        met = _job_condition("SuccessCriteriaMet", "CompletionsReached", "The Job completed in every cluster.", end)
+        status |= {"completionTime": end, "conditions": [met, met | {"type": "Complete", "reason": "Completed"}]}
+    return status
+
+
+def _job_condition(name: str, reason: str, message: str, time: str | None) -> Json:
+    return {"type": name, "status": "True", "reason": reason, "message": message, "lastTransitionTime": time}
+
+
+def _load_balancer(raw: Json, members: _Members) -> Json:
+    if raw["kind"] == "Service" and dig(raw, "spec", "type") != "LoadBalancer":
+        return raw.get("status") or {}
+    merged: dict[tuple[bool, str, str], Json] = {}
+    for member in members.values():
+        for address in objects_at(member, "loadBalancer", "ingress"):
+            hostname = address.get("hostname", "")
+            entry = merged.setdefault((not hostname, hostname, address.get("ip", "")), dict(address))
+            known = objects_at(entry, "ports")
+            if others := [port for port in objects_at(address, "ports") if port not in known]:
+                entry["ports"] = known + others
+    return {"loadBalancer": {"ingress": [merged[key] for key in sorted(merged)]}}
+
+
+def _worst_phase(*worst_first: str) -> Callable[[Json, _Members], Json]:
+    def aggregate(raw: Json, members: _Members) -> Json:
+        phases = {member.get("phase") for member in members.values()}
+        phase = next((each for each in worst_first if each in phases or (each == "Pending" and None in phases)), None)
+        return (raw.get("status") or {}) | {"phase": phase or "Pending"}
+
+    return aggregate
+
+
+_RULES: dict[tuple[str, str], Callable[[Json, _Members], Json]] = {
+    ("batch", "Job"): _job,
+    ("batch", "CronJob"): lambda raw, members: {
+        name: _latest(members.values(), name) for name in ("lastScheduleTime", "lastSuccessfulTime")
+    },
+    ("", "Service"): _load_balancer,
+    ("networking.k8s.io", "Ingress"): _load_balancer,
+    ("", "PersistentVolumeClaim"): _worst_phase("Lost", "Pending", "Bound"),
+    ("", "Pod"): _worst_phase("Pending", "Running", "Failed", "Succeeded"),
+    ("policy", "PodDisruptionBudget"): lambda raw, members: _sums(_DISRUPTION_COUNTS, members),
+}
