@@ -9,9 +9,9 @@ from karmada_py import __version__
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.membership import READY
 from karmada_py.api.meta import find_condition
-from karmada_py.informers.bindings import Bindings
+from karmada_py.informers.bindings import BindingInformer
 from karmada_py.kube import errors
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.operator_metrics import ProblemCounter, gauge
 
 _API_ERRORS = (
@@ -26,19 +26,19 @@ _API_ERRORS = (
 )
 
 
-def watch_vitals(host: Host, controllers: Collection[str]) -> None:
+def observe_operator(context: ControllerContext, controllers: Collection[str]) -> None:
     """It asks for no cache that `controllers` do not, and so for no further permission."""
     gauge("karmada_operator_info", "Always 1.", ["version"], lambda: {(__version__,): 1})
-    gauge("karmada_operator_leader", "1 on the replica that may write.", [], lambda: {(): int(host.may_write())})
+    gauge("karmada_operator_leader", "1 on the replica that may write.", [], lambda: {(): int(context.may_write())})
     gauge(
         "karmada_operator_stale_caches",
         "Kinds on the host that are not being followed.",
         [],
-        lambda: {(): len(host.cache_problems())},
+        lambda: {(): len(context.cache_problems())},
     )
-    host.in_background(_count_problems)
+    context.in_background(_count_problems)
     if "scheduler" in controllers or "cluster-status" in controllers:
-        clusters = host.informer(Cluster)
+        clusters = context.informer(Cluster)
         gauge(
             "karmada_member_ready",
             "1 if the member's Ready condition is True.",
@@ -46,7 +46,7 @@ def watch_vitals(host: Host, controllers: Collection[str]) -> None:
             lambda: {(cluster.metadata.name,): _is_ready(cluster) for cluster in list(clusters.values())},
         )
     if "scheduler" in controllers or "binding" in controllers:
-        bindings = host.shared(Bindings)
+        bindings = context.shared(BindingInformer)
         labels = ["condition", "status", "reason"]
         gauge("karmada_binding_conditions", "Bindings, by their conditions.", labels, lambda: _conditions(bindings))
 
@@ -65,7 +65,7 @@ def _is_ready(cluster: Cluster) -> int:
     return int(ready is not None and ready.status == "True")
 
 
-def _conditions(bindings: Bindings) -> Counter[tuple[str, ...]]:
+def _conditions(bindings: BindingInformer) -> Counter[tuple[str, ...]]:
     return Counter(
         (condition.type, condition.status, condition.reason)
         for binding in list(bindings)

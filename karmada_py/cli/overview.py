@@ -26,7 +26,7 @@ from karmada_py.engine.model.request import Mobility, Request, mobility_of
 from karmada_py.engine.model.resources import Amounts
 from karmada_py.engine.quota.ledger import Account
 from karmada_py.engine.scheduler.decision import SCHEDULED
-from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads.fields import dig
@@ -197,7 +197,7 @@ async def _read_if_served(host: Client, model: type[M]) -> list[M]:
 async def _read(host: Client, model: type[M], namespace: str = "") -> list[M]:
     resource, objects = Resource.of(model), []
     try:
-        async for page in host.pages(resource, Selection(namespace)):
+        async for page in host.pages(resource, ListOptions(namespace)):
             for raw in page.items:
                 try:
                     objects.append(model.model_validate(raw))

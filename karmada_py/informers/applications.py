@@ -9,29 +9,29 @@ from karmada_py.engine.delivery.planning import User
 from karmada_py.engine.delivery.tracked_work import DEPENDENCY_ONLY, GROWN_FROM, TrackedWork
 from karmada_py.engine.detector import PolicyKey, claim_of
 from karmada_py.engine.model.request import Mobility, mobility_of
-from karmada_py.informers.bindings import Bindings, template_of
-from karmada_py.informers.templates import Templates
-from karmada_py.informers.works import Works
+from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 _Owner = PolicyKey | str
 """The policy that holds a binding or, once that is deleted, the placement that it left behind."""
 
 
-class Applications:
+class ApplicationIndex:
     """An index of the bindings by policy and namespace. Get it with `host.shared(Applications)`.
 
     A workload is an object that has pods or replicas. Any other, such as a Service, is taken to support the workloads.
     """
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, context: ControllerContext) -> None:
         self._bindings, self._works, self._kinds = (
-            host.shared(Bindings),
-            host.shared(Works),
-            host.shared(Templates).kinds,
+            context.shared(BindingInformer),
+            context.shared(WorkInformer),
+            context.shared(TemplateInformer).kinds,
         )
-        self._handover_seconds = host.config.delivery.dependency_wait_seconds
+        self._handover_seconds = context.config.delivery.dependency_wait_seconds
         self._index: dict[_Owner, dict[str, dict[tuple[str, str], set[Key]]]] = {}
         """By owner, then namespace, then group and kind."""
         self._former: dict[Key, tuple[_Owner, float]] = {}
@@ -44,7 +44,7 @@ class Applications:
             return None
         for workload in self._siblings(binding, workloads=True):
             tracked = self._works.of_template(template_of(workload)).get(cluster)
-            is_there = tracked is not None and not tracked.is_retired and DEPENDENCY_ONLY not in tracked.notes
+            is_there = tracked is not None and not tracked.is_retired and DEPENDENCY_ONLY not in tracked.annotations
             if is_there and mobility_of(workload) is not Mobility.FINISHED:
                 return User(template_of(workload), is_leaving=cluster not in _clusters(workload))
         return None
@@ -54,7 +54,7 @@ class Applications:
         if tracked.template is None or tracked.applied is not None or not self._is_workload(tracked.template[:2]):
             return False
         binding = next(iter(self._bindings.of_template(tracked.template)), None)
-        if binding is None or not (GROWN_FROM in tracked.notes or binding.spec.graceful_eviction_tasks):
+        if binding is None or not (GROWN_FROM in tracked.annotations or binding.spec.graceful_eviction_tasks):
             return False
         evicted = {task.from_cluster for task in binding.spec.graceful_eviction_tasks}
         left = (self._works.of_template(tracked.template).keys() | evicted) - _clusters(binding)

@@ -10,23 +10,23 @@ from karmada_py.kube.errors import Conflict
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.template import TemplateKey
 
 Subscriber = Callable[[Key, Binding | None, Binding | None], None]
 
 
-class Bindings:
+class BindingInformer:
     """Get it with `host.shared(Bindings)`. A ClusterResourceBinding's key has an empty namespace."""
 
-    def __init__(self, host: Host) -> None:
-        self._client = host.client
-        self._namespaced: Informer[Binding] = host.informer(ResourceBinding)
-        self._cluster_wide: Informer[Binding] = host.informer(ClusterResourceBinding)
+    def __init__(self, context: ControllerContext) -> None:
+        self._client = context.client
+        self._namespaced: Informer[Binding] = context.informer(ResourceBinding)
+        self._cluster_wide: Informer[Binding] = context.informer(ClusterResourceBinding)
         self._by_template: dict[TemplateKey, tuple[Key, ...]] = {}
         self.subscribe(self._index)
         for informer in (self._namespaced, self._cluster_wide):
-            informer.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+            informer.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
 
     def __iter__(self) -> Iterator[Binding]:
         return itertools.chain(self._namespaced.values(), self._cluster_wide.values())

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from karmada_py.api.base import Json
-from karmada_py.kube.client import Selection
+from karmada_py.kube.client import ListOptions
 from karmada_py.kube.errors import Forbidden, KubeError, NotFound
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.tasks import start_task
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.interpreter.kinds import Definition, Kinds, is_built_in
 from karmada_py.workloads.template import Template, read_template
 
@@ -22,10 +22,10 @@ _LOOK_AGAIN_SECONDS = 2.0
 _POLL_SECONDS = 0.02
 
 
-class KindWatch:
+class DynamicInformer:
     def __init__(
         self,
-        host: Host,
+        context: ControllerContext,
         api: tuple[str, str],
         kinds: Kinds,
         keep_manifests: bool,
@@ -44,7 +44,7 @@ class KindWatch:
         self.resource: Resource | None = None
         self.definition: Definition | None = None
         """The CRD that was last seen to serve the kind."""
-        self._host, self._kinds, self._keep_manifests = host, kinds, keep_manifests
+        self._context, self._kinds, self._keep_manifests = context, kinds, keep_manifests
         self._on_template, self._on_state = on_template, on_state
         self._informer: Informer[Template] | None = None
         self._rule_changed = asyncio.Event()
@@ -61,26 +61,26 @@ class KindWatch:
         """For no longer than one request may take, since a kind whose own server is down must not hold up the rest."""
         if self._informer is not None:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._informer.refresh(), self._host.client.limits.timeout)
+                await asyncio.wait_for(self._informer.refresh(), self._context.client.limits.timeout)
 
     async def is_gone(self, key: Key) -> bool:
         """A live read. A kind that is being removed takes its objects with it, which is not their users' wish."""
         if self.resource is None or self._informer is None or not self._informer.synced.is_set():
             return False
-        if await self._host.client.get(self.resource, key) is not None:
+        if await self._context.client.get(self.resource, key) is not None:
             return False
         if not is_built_in(self.resource.group):
-            crd = await self._host.client.get(CRDS, Key("", str(self.resource)))
+            crd = await self._context.client.get(CRDS, Key("", str(self.resource)))
             # Discovery goes on listing a kind for a moment after its CRD has gone.
             if self.definition if crd is None else crd["metadata"].get("deletionTimestamp"):
                 return False
             self.definition = Definition.of(crd) if crd else None
-        return await self._host.discovery.resolve(self.api_version, self.kind, fresh=True) is not None
+        return await self._context.discovery.resolve(self.api_version, self.kind, fresh=True) is not None
 
     async def _run(self) -> None:
         while True:
             try:
-                served = await self._host.discovery.resolve(self.api_version, self.kind, fresh=True)
+                served = await self._context.discovery.resolve(self.api_version, self.kind, fresh=True)
                 if served is None:
                     self._settle(f"the host does not serve {self.api_version} {self.kind}")
                 elif not {"list", "watch"} <= served.verbs:
@@ -95,10 +95,10 @@ class KindWatch:
     async def _follow(self, resource: Resource) -> None:
         """Returns when the templates must be read again: the kind's rule has changed, or it is no longer served."""
         self.resource = resource
-        definition = Informer(self._host.client, CRDS, self._learn, Selection(fields=f"metadata.name={resource}"))
-        self._informer = informer = Informer(self._host.client, resource, self._read)
+        definition = Informer(self._context.client, CRDS, self._learn, ListOptions(fields=f"metadata.name={resource}"))
+        self._informer = informer = Informer(self._context.client, resource, self._read)
         informer.subscribe(lambda key, _, new: self._store(key, new))
-        informer.subscribe_unreadable(lambda _, found: self._host.events.unreadable(found))
+        informer.subscribe_unreadable(lambda _, found: self._context.events.unreadable(found))
         try:
             if not is_built_in(resource.group):
                 await _started(definition)

@@ -8,14 +8,14 @@ from typing import Any
 
 from karmada_py.api.cluster import Cluster
 from karmada_py.informers.credentials import SECRETS, Credentials, Route, secret_key
-from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import BadCredentials
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
 from karmada_py.kube.tasks import start_task
 from karmada_py.kube.transport import Limits
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 log = logging.getLogger(__name__)
 
@@ -42,17 +42,17 @@ class _Entry:
     problem: str = ""
 
 
-class Members:
+class MemberClients:
     """Obtained with `host.shared(Members)`. Each Secret is watched by name, so no other is ever read."""
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
         self._entries: dict[str, _Entry] = {}
         self._subscribers: list[Callable[[str], None]] = []
         self._chores: set[asyncio.Task[None]] = set()
-        self._clusters = host.informer(Cluster)
+        self._clusters = context.informer(Cluster)
         self._clusters.subscribe(self._on_cluster)
-        host.in_background(self._close_at_exit)
+        context.in_background(self._close_at_exit)
 
     def get(self, name: str) -> MemberConnection | None:
         """None for a Pull or unknown cluster, for one with a `problem`, and until its Secret has been read."""
@@ -88,8 +88,8 @@ class Members:
             entry.reading.cancel()
         entry.secret_key, entry.secret, entry.reading = key, None, None
         if key is not None:
-            selection = Selection(key.namespace, fields=f"metadata.name={key.name}")
-            entry.secret = Informer(self._host.client, SECRETS, Credentials.from_secret, selection)
+            selection = ListOptions(key.namespace, fields=f"metadata.name={key.name}")
+            entry.secret = Informer(self._context.client, SECRETS, Credentials.from_secret, selection)
             entry.reading = self._start_chore(self._read_secret(name, entry.secret), f"reader of Secret {key}")
 
     async def _read_secret(self, name: str, secret: Informer[Credentials]) -> None:
@@ -119,7 +119,7 @@ class Members:
         if route == entry.route:
             return
         try:
-            client = Client(route.connect(), _LIMITS, self._host.may_write)
+            client = Client(route.connect(), _LIMITS, self._context.may_write)
         except BadCredentials as error:
             self._settle(name, entry, None, str(error))
         else:

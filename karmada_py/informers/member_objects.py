@@ -13,19 +13,19 @@ from karmada_py.api.base import Json
 from karmada_py.api.membership import execution_namespace
 from karmada_py.informers.member_clients import MemberConnection
 from karmada_py.informers.templates import Api
-from karmada_py.kube.client import Selection
+from karmada_py.kube.client import ListOptions
 from karmada_py.kube.errors import Forbidden, NotFound, Unreachable
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.store import version_of
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig, group_of, objects_at
 from karmada_py.workloads.interpreter.retention import autoscaled_by
 from karmada_py.workloads.management import is_ours
 from karmada_py.workloads.template import TemplateKey
 
 _AUTOSCALERS = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", namespaced=True)
-_MANAGED = Selection(labels=f"{keys.MANAGED}=true")
+_MANAGED = ListOptions(labels=f"{keys.MANAGED}=true")
 _LISTING_SECONDS = 5.0
 _POLL_SECONDS = 0.05
 
@@ -139,7 +139,7 @@ class MemberView:
 class MemberObjects:
     """Get it with `host.shared(MemberObjects)`. The execution controller opens and closes the views."""
 
-    def __init__(self, _: Host) -> None:
+    def __init__(self, _: ControllerContext) -> None:
         self._views: dict[str, MemberView] = {}
         self._subscribers: list[Subscriber] = []
 

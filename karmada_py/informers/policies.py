@@ -23,7 +23,7 @@ from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.resumption import can_resume
 from karmada_py.kube.store import Store, Unreadable, version_number, version_of
 from karmada_py.kube.transport import longest_silence
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.kopf.runtime import KopfRuntime
 from karmada_py.workloads.ownership import last_written
 
@@ -38,15 +38,15 @@ class Stalled(Exception):
     """kopf has stopped asking for a kind, and no failure explains it."""
 
 
-class PolicyWatch:
+class PolicyInformer:
     """Get it with `host.shared(PolicyWatch)`. A ClusterPropagationPolicy's key has an empty namespace."""
 
-    def __init__(self, host: Host) -> None:
-        self._namespaced = _KopfStore(host, PropagationPolicy)
-        self._cluster_wide = _KopfStore(host, ClusterPropagationPolicy)
+    def __init__(self, context: ControllerContext) -> None:
+        self._namespaced = _KopfStore(context, PropagationPolicy)
+        self._cluster_wide = _KopfStore(context, ClusterPropagationPolicy)
         self._stores = (self._namespaced, self._cluster_wide)
         self.synced = _AllSynced(self._stores)
-        runtime = host.shared(KopfRuntime)
+        runtime = context.shared(KopfRuntime)
 
         @kopf.on.event("policy.karmada.io/v1alpha1", "propagationpolicies", registry=runtime.registry)
         @kopf.on.event("policy.karmada.io/v1alpha1", "clusterpropagationpolicies", registry=runtime.registry)
@@ -103,25 +103,25 @@ class _AllSynced:
 class _KopfStore(Store[Policy]):
     """The policies of one kind, as kopf lists and watches them."""
 
-    def __init__(self, host: Host, model: type[Policy]) -> None:
+    def __init__(self, context: ControllerContext, model: type[Policy]) -> None:
         super().__init__(Resource.of(model), self._read)
         self.edited: dict[Key, datetime | None] = {}
         self._model = model
         self.subscribe(self._forget_deleted)
-        self._client = host.client
+        self._client = context.client
         self._listing_version = 0
         self._listing_complete = self._has_just_listed = False
         self._listed: set[Key] = set()
         self._undelivered: dict[Key, int] = {}
-        self._longest_silence = longest_silence(host.client.limits.watch_seconds)
+        self._longest_silence = longest_silence(context.client.limits.watch_seconds)
         self._last_request = time.monotonic()
         self._silent_checks = 0
-        self._runtime = host.shared(KopfRuntime)
+        self._runtime = context.shared(KopfRuntime)
         self._runtime.middlewares.append(self._on_request)
         self._runtime.on_undiscovered[self.resource] = self.report
-        host.require(self)
-        host.on_takeover(self._refresh)
-        host.in_background(self._check_for_stall)
+        context.require(self)
+        context.on_takeover(self._refresh)
+        context.in_background(self._check_for_stall)
 
     def report(self, error: errors.KubeError | None) -> None:
         self._silent_checks = 0

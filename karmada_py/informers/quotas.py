@@ -7,11 +7,11 @@ from functools import partial
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.quota.ledger import Account, QuotaKey
-from karmada_py.kube.debouncer import Coalesced
+from karmada_py.kube.debouncer import Debouncer
 from karmada_py.kube.errors import Forbidden, KubeError
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.quotas import observe_quotas
 
 log = logging.getLogger(__name__)
@@ -39,22 +39,22 @@ class QuotaInformer(Informer[Quota]):
 
 
 class QuotaWatch:
-    def __init__(self, host: Host, fleet: Fleet, on_changed: Callable[[], None]) -> None:
+    def __init__(self, context: ControllerContext, fleet: Fleet, on_changed: Callable[[], None]) -> None:
         self.accounts: Sequence[Account] = ()
         """A moment old. It is replaced and never changed, so another thread may read it."""
         self.on_refreshed: Callable[[], None] = lambda: None
         self._fleet, self._on_changed = fleet, on_changed
         self._edited: set[Key] = set()
-        self._refresh = Coalesced(self._refresh_accounts, lambda: _REFRESH_SECONDS)
+        self._refresh = Debouncer(self._refresh_accounts, lambda: _REFRESH_SECONDS)
         self.elastic, self.federated = (
-            QuotaInformer(host.client, Resource.of(model), partial(_parse, model))
+            QuotaInformer(context.client, Resource.of(model), partial(_parse, model))
             for model in (ElasticQuota, FederatedResourceQuota)
         )
         self.informers = (self.elastic, self.federated)
         for informer in self.informers:
-            host.watch(informer, optional=True)
+            context.watch(informer, optional=True)
             informer.subscribe(self._on_quota)
-            informer.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+            informer.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
         observe_quotas(lambda: self.accounts, lambda: {i.resource.kind: i.is_forbidden for i in self.informers})
 
     def touch(self) -> None:

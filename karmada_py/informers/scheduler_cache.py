@@ -14,50 +14,50 @@ from karmada_py.engine.model.member import Member
 from karmada_py.engine.model.placed import BindingKey, Placed
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.scheduler.snapshot import Snapshot
-from karmada_py.informers.bindings import Bindings
+from karmada_py.informers.bindings import BindingInformer
 from karmada_py.informers.quotas import QuotaWatch
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 _EXPIRY_CHECK_SECONDS = 0.5
 
 
-class FleetState:
+class SchedulerCache:
     """Get it with `host.shared(FleetState)`."""
 
-    def __init__(self, host: Host) -> None:
-        self.snapshot = Snapshot(host.config)
+    def __init__(self, context: ControllerContext) -> None:
+        self.snapshot = Snapshot(context.config)
         self.on_cluster_changed: Callable[[Member | None, Member | None], None] = lambda old, new: None
         """A cluster came, went, or changed in more than its capacity."""
         self.on_room: Callable[[], None] = lambda: None
         """Some capacity or quota has become free, or workloads that others must keep near or avoid have moved."""
         self.on_quotas_changed: Callable[[], None] = lambda: None
-        self.quotas = QuotaWatch(host, self.snapshot, lambda: self.on_quotas_changed())
-        self._host = host
-        self._clusters = host.informer(Cluster)
-        self._bindings = host.shared(Bindings)
+        self.quotas = QuotaWatch(context, self.snapshot, lambda: self.on_quotas_changed())
+        self._context = context
+        self._clusters = context.informer(Cluster)
+        self._bindings = context.shared(BindingInformer)
         self._expiries: list[tuple[datetime, BindingKey]] = []
         self._seen_running: defaultdict[str, set[BindingKey]] = defaultdict(set)
         """For each cluster, the reservations that its next summary is sure to include."""
         self._being_written: dict[BindingKey, bool] = {}
         """Whether each has changed meanwhile. Until the write ends, that news must not undo its reservation."""
         self._clusters.subscribe(self._on_cluster)
-        self._clusters.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+        self._clusters.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
         self._bindings.subscribe(lambda key, _, new: self._record(BindingKey(*key), new))
-        host.in_background(self._expire)
+        context.in_background(self._expire)
 
     def is_unknown(self, cluster: str) -> bool:
         """Whether the Cluster exists but has never been readable, so that it would be mistaken for one that is gone."""
         return Key("", cluster) in self._clusters.unreadable and cluster not in self.snapshot.clusters
 
     @contextmanager
-    def reserved(self, decision: Decision) -> Iterator[Binding]:
+    def assume(self, decision: Decision) -> Iterator[Binding]:
         """Counts the decision at once, and takes it back unless the block succeeds in writing the binding."""
         key = decision.request.key
         before = self.snapshot.placements.get(key)
         with self._tracking(key):
-            binding = self.snapshot.reserve(decision, self._host.now())
+            binding = self.snapshot.reserve(decision, self._context.now())
         self._being_written[key] = False
         try:
             yield binding
@@ -92,7 +92,7 @@ class FleetState:
         new = Member.of(cluster)
         self.snapshot.add_cluster(new)
         for problem in new.problems:
-            self._host.events.warning(Subject.of(cluster), "InvalidAnnotation", problem, topic="annotation")
+            self._context.events.warning(Subject.of(cluster), "InvalidAnnotation", problem, topic="annotation")
         if new != old:
             self.on_cluster_changed(old, new)
         if old is not None and (new.supply.exceeds_somewhere(old.supply) or self._changes_runtimes(old, new)):
@@ -115,7 +115,7 @@ class FleetState:
             if binding is None:
                 self.snapshot.remove_placement(key)
                 return
-            placed = self.snapshot.record(binding, self._host.now())
+            placed = self.snapshot.record(binding, self._context.now())
         if placed.reservations and binding.status.aggregated_status:
             running = running_on(binding)
             for cluster in placed.reserved:
@@ -142,7 +142,7 @@ class FleetState:
     async def _expire(self) -> None:
         while True:
             await asyncio.sleep(_EXPIRY_CHECK_SECONDS)
-            now = self._host.now()
+            now = self._context.now()
             while self._expiries and self._expiries[0][0] <= now:
                 _, key = heapq.heappop(self._expiries)
                 if placed := self.snapshot.placements.get(key):

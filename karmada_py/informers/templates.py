@@ -8,11 +8,11 @@ from contextlib import suppress
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.engine.detector import Exclusions
-from karmada_py.informers.bindings import Bindings
-from karmada_py.informers.dynamic import KindWatch
+from karmada_py.informers.bindings import BindingInformer
+from karmada_py.informers.dynamic import DynamicInformer
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.interpreter.kinds import Definition, Kinds
 from karmada_py.workloads.template import Template, TemplateKey
@@ -21,25 +21,25 @@ Api = tuple[str, str]
 """An apiVersion and a kind."""
 
 
-class Templates:
+class TemplateInformer:
     """Get it with `host.shared(Templates)`. The kinds that bindings refer to are always watched."""
 
-    def __init__(self, host: Host) -> None:
-        self.kinds = Kinds(host.config.custom_kinds)
-        self.exclusions = Exclusions(host.config.detector)
+    def __init__(self, context: ControllerContext) -> None:
+        self.kinds = Kinds(context.config.custom_kinds)
+        self.exclusions = Exclusions(context.config.detector)
         self.keep_manifests = False
         """Set it, while controllers are being built, to have `Template.load()` work."""
-        self._host = host
+        self._context = context
         self._wanted: dict[Hashable, frozenset[Api]] = {}
         self._bound = Counter[Api]()
-        self._watches: dict[tuple[str, str], dict[str, KindWatch]] = {}
+        self._watches: dict[tuple[str, str], dict[str, DynamicInformer]] = {}
         """By group and kind, then apiVersion."""
         self._subscribers: list[Callable[[TemplateKey, Template | None, Template | None], None]] = []
         self._kind_subscribers: list[Callable[[Api], None]] = []
         self._state_changed = asyncio.Event()
-        host.shared(Bindings).subscribe(self._on_binding)
-        host.in_background(self._stop_with_the_process)
-        host.on_takeover(self._refresh)
+        context.shared(BindingInformer).subscribe(self._on_binding)
+        context.in_background(self._stop_with_the_process)
+        context.on_takeover(self._refresh)
 
     def want(self, who: Hashable, apis: Iterable[Api]) -> None:
         """Replaces the kinds that `who` needs."""
@@ -56,7 +56,7 @@ class Templates:
         """Calls back when a kind's watch settles, fails or recovers."""
         self._kind_subscribers.append(callback)
 
-    def watch_of(self, api: Api) -> KindWatch | None:
+    def watch_of(self, api: Api) -> DynamicInformer | None:
         return self._watches.get((group_of(api[0]), api[1]), {}).get(api[0])
 
     def is_settled(self, key: TemplateKey) -> bool:
@@ -101,7 +101,7 @@ class Templates:
         watch = self.watch_of((template.api_version, template.key.kind))
         if watch is not None and watch.resource is not None:
             key, version = Key(template.key.namespace, template.key.name), template.resource_version
-            client, resource = self._host.client, watch.resource
+            client, resource = self._context.client, watch.resource
             watch.observe(
                 await client.merge_patch(resource, key, changes, subresource=subresource, resource_version=version)
             )
@@ -109,12 +109,12 @@ class Templates:
     async def remove_finalizer(self, template: Template, finalizer: str) -> None:
         watch = self.watch_of((template.api_version, template.key.kind))
         key = Key(template.key.namespace, template.key.name)
-        if watch and watch.resource and (live := await self._host.client.get(watch.resource, key)):
+        if watch and watch.resource and (live := await self._context.client.get(watch.resource, key)):
             others = [each for each in live["metadata"].get("finalizers", ()) if each != finalizer]
             with suppress(NotFound):
                 await self.patch(template, {"metadata": {"finalizers": others}})
 
-    def _all_watches(self) -> list[KindWatch]:
+    def _all_watches(self) -> list[DynamicInformer]:
         return [watch for versions in self._watches.values() for watch in versions.values()]
 
     def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
@@ -122,7 +122,7 @@ class Templates:
         if before != after:
             self._bound.update(after)
             self._bound.subtract(before)
-            self.want(Bindings, (api for api, count in self._bound.items() if count))
+            self.want(BindingInformer, (api for api, count in self._bound.items() if count))
 
     def _start_and_stop_watches(self) -> None:
         wanted = {api for apis in self._wanted.values() for api in apis if not self.exclusions.kind_reason(*api)}
@@ -135,9 +135,9 @@ class Templates:
             if self.watch_of(api) is None:
                 self._watches.setdefault((group_of(api[0]), api[1]), {})[api[0]] = self._watch(api)
 
-    def _watch(self, api: Api) -> KindWatch:
-        return KindWatch(
-            self._host, api, self.kinds, self.keep_manifests, self._on_template, lambda: self._on_state(api)
+    def _watch(self, api: Api) -> DynamicInformer:
+        return DynamicInformer(
+            self._context, api, self.kinds, self.keep_manifests, self._on_template, lambda: self._on_state(api)
         )
 
     def _on_template(self, old: Template | None, new: Template | None) -> None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from karmada_py.api.cluster import Cluster
 from karmada_py.informers.dynamic import CRDS
-from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.resource import Key, Resource
 
@@ -16,6 +16,6 @@ async def is_unjoining(client: Client, cluster: Cluster) -> bool:
         return False
     # The CRD may have gone already, or gone and come back, and then this Cluster is no longer there.
     with suppress(NotFound):
-        found = await client.list(Resource.of(Cluster), Selection(fields=f"metadata.name={cluster.metadata.name}"))
+        found = await client.list(Resource.of(Cluster), ListOptions(fields=f"metadata.name={cluster.metadata.name}"))
         return any(raw["metadata"]["uid"] == cluster.metadata.uid for raw in found)
     return False

@@ -10,12 +10,12 @@ from karmada_py.api.membership import execution_namespace
 from karmada_py.api.work import Work, WorkStatus
 from karmada_py.engine.delivery.compression import compressed
 from karmada_py.engine.delivery.tracked_work import TEMPLATE_SEEN, TrackedWork
-from karmada_py.informers.templates import Api, Templates
+from karmada_py.informers.templates import Api, TemplateInformer
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key, Resource
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey
@@ -39,23 +39,23 @@ class _Index(Generic[K]):
                 del self.keys[term]
 
 
-class Works:
+class WorkInformer:
     """Get it with `host.shared(Works)`. It keeps the templates of its Works, and their dependencies, watched."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, context: ControllerContext) -> None:
         self.apis = Counter[Api]()
         """The kinds that Works hold or depend on."""
         self._template_apis = Counter[Api]()
-        self._client = host.client
-        self._templates = host.shared(Templates)
-        self._informer = host.watch(Informer(host.client, WORKS, TrackedWork.parse))
+        self._client = context.client
+        self._templates = context.shared(TemplateInformer)
+        self._informer = context.watch(Informer(context.client, WORKS, TrackedWork.parse))
         self._by_template = _Index(lambda each: [each.template] if each.template else [])
         self._by_cluster = _Index(lambda each: [each.cluster])
         self._by_dependency = _Index(lambda each: each.dependencies)
         for index in (self._by_template, self._by_cluster, self._by_dependency):
             self.subscribe(index.update)
         self.subscribe(self._count_kinds)
-        self._informer.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+        self._informer.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
 
     def subscribe(self, callback: Callable[[Key, TrackedWork | None, TrackedWork | None], None]) -> None:
         self._informer.subscribe(callback)
@@ -122,7 +122,7 @@ class Works:
         if before != after:
             self._template_apis += Counter(after)
             self._template_apis -= Counter(before)
-            self._templates.want(Works, self._template_apis)
+            self._templates.want(WorkInformer, self._template_apis)
 
 
 def _kinds_in(tracked: TrackedWork | None) -> set[Api]:

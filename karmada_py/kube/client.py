@@ -30,7 +30,7 @@ _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
+class ListOptions:
     """Which objects of a kind to list or watch. Selectors are in kubectl's syntax."""
 
     namespace: str = ""
@@ -38,7 +38,7 @@ class Selection:
     fields: str = ""
 
 
-EVERYTHING = Selection()
+EVERYTHING = ListOptions()
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +81,7 @@ class Client:
         return (await self._transport.request(f"get {path}", "GET", path)).decode(errors="replace")
 
     async def pages(
-        self, resource: Resource, selection: Selection = EVERYTHING, *, size: int = PAGE_SIZE
+        self, resource: Resource, selection: ListOptions = EVERYTHING, *, size: int = PAGE_SIZE
     ) -> AsyncGenerator[Page, None]:
         """One consistent listing, in at least one page. The server prepares the next while the caller reads one.
 
@@ -107,7 +107,7 @@ class Client:
             if coming:
                 coming.cancel()  # which also keeps asyncio quiet about a failure that nobody has read
 
-    async def list(self, resource: Resource, selection: Selection = EVERYTHING) -> builtins.list[Json]:
+    async def list(self, resource: Resource, selection: ListOptions = EVERYTHING) -> builtins.list[Json]:
         try:
             return [item async for page in self.pages(resource, selection) for item in page.items]
         except errors.Expired as error:
@@ -117,7 +117,7 @@ class Client:
     async def watch(
         self,
         resource: Resource,
-        selection: Selection = EVERYTHING,
+        selection: ListOptions = EVERYTHING,
         *,
         since: str,
         seconds: int = 60,
@@ -214,7 +214,7 @@ class Client:
         return _decode(action, await self._transport.request(action, method, path, data, content_type))
 
 
-def _collection_path(resource: Resource, selection: Selection, query: Json) -> str:
+def _collection_path(resource: Resource, selection: ListOptions, query: Json) -> str:
     query = {**query, "labelSelector": selection.labels, "fieldSelector": selection.fields}
     return f"{resource.path(selection.namespace)}?{urlencode({name: value for name, value in query.items() if value})}"
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 
-class Coalesced:
+class Debouncer:
     def __init__(self, action: Callable[[], None], pause: Callable[[], float]) -> None:
         """`pause` gives the least number of seconds between two runs."""
         self._action, self._pause = action, pause

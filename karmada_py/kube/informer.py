@@ -8,7 +8,7 @@ from contextlib import aclosing
 
 from karmada_py.api.base import Json
 from karmada_py.kube.backoff import Backoff
-from karmada_py.kube.client import EVERYTHING, LISTING_UNPAGED, PAGE_SIZE, Client, Selection
+from karmada_py.kube.client import EVERYTHING, LISTING_UNPAGED, PAGE_SIZE, Client, ListOptions
 from karmada_py.kube.errors import Expired, Forbidden, KubeError, NotFound, ServerError, TooManyRequests, Unreachable
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.resumption import can_resume
@@ -32,7 +32,7 @@ class Informer(Store[T]):
         client: Client,
         resource: Resource,
         parse: Callable[[Json], T],
-        selection: Selection = EVERYTHING,
+        selection: ListOptions = EVERYTHING,
         *,
         watch_seconds: int | None = None,
     ) -> None:

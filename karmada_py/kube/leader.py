@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from karmada_py.api.base import Json
-from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.errors import AlreadyExists, Conflict, Forbidden, Invalid, KubeError, NotFound
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import LEASES, NAMESPACES, Key
@@ -76,7 +76,9 @@ class LeaderElection:
             return
         # The watch only shortens the wait: it wakes us as soon as the holder renews or lets go.
         key, changed = self._settings.key, asyncio.Event()
-        watch = Informer(self._client, LEASES, version_of, Selection(key.namespace, fields=f"metadata.name={key.name}"))
+        watch = Informer(
+            self._client, LEASES, version_of, ListOptions(key.namespace, fields=f"metadata.name={key.name}")
+        )
         watch.subscribe(lambda *_: changed.set())
         watch.start()
         try:

@@ -8,11 +8,11 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
-from karmada_py.kube.client import EVERYTHING, Client, Selection
+from karmada_py.kube.client import EVERYTHING, Client, ListOptions
 from karmada_py.kube.store import Store, version_number, version_of
 
 
-async def can_resume(client: Client, store: Store[Any], since: str, selection: Selection = EVERYTHING) -> bool:
+async def can_resume(client: Client, store: Store[Any], since: str, selection: ListOptions = EVERYTHING) -> bool:
     """Reads at most one object: a restore that undid any change in the store undid the latest one too."""
     resume_at, change = version_number(since), store.latest_change()
     if not resume_at:

@@ -28,7 +28,7 @@ class MissingCrds(KubeError):
     pass
 
 
-class Host:
+class ControllerContext:
     def __init__(
         self, client: Client, config: OperatorConfig, *, now: Callable[[], datetime] = lambda: datetime.now(UTC)
     ) -> None:
@@ -76,14 +76,14 @@ class Host:
         if cache not in self._required:
             self._required.append(cache)
 
-    def shared(self, factory: Callable[["Host"], T]) -> T:
+    def shared(self, factory: Callable[["ControllerContext"], T]) -> T:
         """`factory(host)`, built once however many controllers ask."""
         if factory not in self._shared:
             self._shared[factory] = factory(self)
         built: T = self._shared[factory]
         return built
 
-    def shared_if_built(self, factory: Callable[["Host"], T]) -> T | None:
+    def shared_if_built(self, factory: Callable[["ControllerContext"], T]) -> T | None:
         """What `shared` gave another controller of this process, if any asked."""
         return self._shared.get(factory)
 

@@ -19,7 +19,7 @@ from karmada_py.kube.leader import LeaderElection, LeaseSettings
 from karmada_py.kube.tasks import supervising
 from karmada_py.kube.transport import Limits
 from karmada_py.manager import probes
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.controller import Controller
 from karmada_py.manager.probes import Address
 
@@ -43,30 +43,32 @@ class Options:
     render_metrics: Callable[[], bytes] = bytes
 
 
-class Operator:
-    def __init__(self, connection: Connection, options: Options, build: Callable[[Host], Sequence[Controller]]) -> None:
+class Manager:
+    def __init__(
+        self, connection: Connection, options: Options, build: Callable[[ControllerContext], Sequence[Controller]]
+    ) -> None:
         self._options = options
         self._build = build
         # The lease and the probes must not queue behind a backlog, or count against its rate limit.
         self._direct = Client(connection, replace(options.limits, qps=0, timeout=min(options.limits.timeout, 10)))
         self._election = LeaderElection(self._direct, options.lease) if options.lease else None
         may_write = self._election.leading if self._election else lambda: True
-        self.host = Host(Client(connection, options.limits, may_write), options.config)
+        self.context = ControllerContext(Client(connection, options.limits, may_write), options.config)
         self._tasks: list[asyncio.Task[None]] = []
         self._failure: Exception | None = None
         self._started = False
 
     async def run(self) -> None:
         """Returns after SIGTERM or SIGINT. Raises `KubeError`, `CannotListen` or `Crashed` if it cannot go on."""
-        self.host.stop_on_signals()
-        async with self._direct, self.host.client, AsyncExitStack() as listeners:
-            controllers = self._build(self.host)
+        self.context.stop_on_signals()
+        async with self._direct, self.context.client, AsyncExitStack() as listeners:
+            controllers = self._build(self.context)
             for address, routes in self._routes().items():
                 await listeners.enter_async_context(probes.listening(address, routes))
             with supervising(self._on_task_end):
                 self._spawn("start-up", self._start(controllers))
                 try:
-                    await self.host.stop_requested.wait()
+                    await self.context.stop_requested.wait()
                 finally:
                     await self._stop()
         if self._failure:
@@ -74,25 +76,25 @@ class Operator:
 
     async def _start(self, controllers: Sequence[Controller]) -> None:
         await self._direct.get_json("/api")
-        await self.host.check_kinds()
+        await self.context.check_kinds()
         log.info("karmada-py %s is connected to %s", __version__, self._direct.connection.server)
         self._started = True
         if self._election:
             await self._election.look()
-        self._spawn("the caches", self.host.run())
-        await self.host.wait_until_synced()
+        self._spawn("the caches", self.context.run())
+        await self.context.wait_until_synced()
         if self._election:
             await self._election.acquire()
             self._spawn("the lease", self._election.hold())
             if not self._election.was_vacant_throughout():
-                await self.host.refresh()
-        self._spawn("the Event recorder", self.host.events.run())
+                await self.context.refresh()
+        self._spawn("the Event recorder", self.context.events.run())
         for controller in controllers:
             self._spawn(type(controller).__name__, controller.run())
         log.info("Running %s", ", ".join(type(controller).__name__ for controller in controllers))
 
     async def _stop(self) -> None:
-        self.host.stop_requested.set()
+        self.context.stop_requested.set()
         if not self._failure:
             log.info("Stopping")
         for task in self._tasks:
@@ -107,7 +109,7 @@ class Operator:
         self._tasks.append(task)
 
     def _on_task_end(self, task: asyncio.Task[None]) -> None:
-        if task.cancelled() and self.host.stop_requested.is_set():
+        if task.cancelled() and self.context.stop_requested.is_set():
             return
         error = asyncio.CancelledError() if task.cancelled() else task.exception()
         if error is None:
@@ -118,7 +120,7 @@ class Operator:
             log.error("%s crashed", task.get_name(), exc_info=error)
             error = Crashed(f"{task.get_name()} crashed: {error!r}")
         self._failure = self._failure or error
-        self.host.stop_requested.set()
+        self.context.stop_requested.set()
 
     def _routes(self) -> dict[Address, dict[str, Handler]]:
         routes: dict[Address, dict[str, Handler]] = defaultdict(dict)
@@ -134,11 +136,11 @@ class Operator:
 
     async def _unready(self) -> list[str]:
         """A standby with warm caches is ready."""
-        if self.host.stop_requested.is_set():
+        if self.context.stop_requested.is_set():
             return ["stopping"]
         if not self._started:
             return ["starting"]
-        if problems := self.host.cache_problems():
+        if problems := self.context.cache_problems():
             return problems
         try:
             await self._direct.get_json("/api")

@@ -10,11 +10,11 @@ from datetime import datetime, timedelta
 
 from karmada_py.api.base import Json
 from karmada_py.kube.certificates import Identity, new_server
-from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.errors import Conflict, KubeError
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.webhook.bundle import WEBHOOK_CONFIGURATIONS, host_names, trusting
 from karmada_py.webhook.server import Server
 
@@ -27,16 +27,16 @@ _PUBLISH_NEXT_AT = 1 / 3
 _SERVE_NEXT_AFTER = 1 / 6
 
 
-class Trust:
+class CertRotator:
     """To the host it is a cache that syncs when the API server can call us, so no Service sends us a review sooner."""
 
     resource = WEBHOOK_CONFIGURATIONS
 
-    def __init__(self, host: Host, client: Client, server: Server) -> None:
-        settings = host.config.admission
+    def __init__(self, context: ControllerContext, client: Client, server: Server) -> None:
+        settings = context.config.admission
         self.synced = asyncio.Event()
         self.error: KubeError | None = None
-        self._client, self._server, self._now = client, server, host.now
+        self._client, self._server, self._now = client, server, context.now
         self._key = Key("", settings.webhook_configuration)
         self._lifetime = timedelta(seconds=settings.certificate_lifetime_seconds)
         self._names = frozenset[str]()
@@ -44,10 +44,10 @@ class Trust:
         self._next: Identity | None = None
         self._next_published: datetime | None = None
         self._changed = asyncio.Event()
-        by_name = Selection(fields=f"metadata.name={self._key.name}")
-        self._configurations: Informer[Json] = host.watch(Informer(host.client, self.resource, dict, by_name))
+        by_name = ListOptions(fields=f"metadata.name={self._key.name}")
+        self._configurations: Informer[Json] = context.watch(Informer(context.client, self.resource, dict, by_name))
         self._configurations.subscribe(lambda *_: self._changed.set())
-        host.require(self)
+        context.require(self)
 
     def expiry(self) -> datetime | None:
         return self._served.certificate.not_valid_after_utc if self._served else None

@@ -12,12 +12,12 @@ from karmada_py.kube.client import Client
 from karmada_py.kube.errors import KubeError
 from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.kube.transport import Limits
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.kopf.runtime import KopfRuntime
 from karmada_py.telemetry.admission import ERROR, AdmissionTelemetry
 from karmada_py.telemetry.propagation import context_from_headers
 from karmada_py.telemetry.spans import annotate, tracer
-from karmada_py.webhook.cert_rotator import Trust
+from karmada_py.webhook.cert_rotator import CertRotator
 from karmada_py.webhook.server import Server
 from karmada_py.workloads.fields import dig
 
@@ -26,28 +26,28 @@ log = logging.getLogger(__name__)
 _LOOKUP_SECONDS = 3  # less than the API server waits for us, so that the user gets to see why we gave up
 
 
-def install(host: Host) -> None:
+def install(context: ControllerContext) -> None:
     """Raises `CannotListen` if the port is taken."""
-    host.shared(_Webhook)
+    context.shared(_Webhook)
 
 
 class _Webhook:
-    def __init__(self, host: Host) -> None:
-        settings = host.config.admission
-        self._rule = NameRule(settings.filtering, host.config.profiles)
+    def __init__(self, context: ControllerContext) -> None:
+        settings = context.config.admission
+        self._rule = NameRule(settings.filtering, context.config.profiles)
         if self._rule.hands_out == DEFAULT_SCHEDULER and not settings.filtering.override_custom_schedulers:
             log.warning("The webhook will change nothing: give the first profile a scheduler name of its own")
         self._server = Server(settings.bind_address, settings.port)
         # Not the host's client: a standby must write its certificate too, and no review may wait behind a backlog.
-        self._client = Client(host.client.connection, Limits(timeout=10))
-        self._trust = Trust(host, self._client, self._server)
+        self._client = Client(context.client.connection, Limits(timeout=10))
+        self._trust = CertRotator(context, self._client, self._server)
         self._telemetry = AdmissionTelemetry(self._trust.expiry)
-        runtime = host.shared(KopfRuntime)
+        runtime = context.shared(KopfRuntime)
         runtime.settings.admission.server = self._server
         for kind in (PropagationPolicy.KIND, ClusterPropagationPolicy.KIND):
             register = kopf.on.mutate(kind.group, kind.version, kind.plural, id=kind.plural, registry=runtime.registry)
             register(self._on_review)
-        host.in_background(self._run)
+        context.in_background(self._run)
 
     async def _run(self) -> None:
         async with self._client, self._server.listening():

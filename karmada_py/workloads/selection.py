@@ -7,7 +7,7 @@ from karmada_py.api.policy import ResourceSelector
 from karmada_py.workloads.template import Template
 
 
-class Closeness(IntEnum):
+class SelectorSpecificity(IntEnum):
     """Karmada's implicit priority. NONE is false."""
 
     NONE = 0
@@ -16,19 +16,21 @@ class Closeness(IntEnum):
     NAME = 3
 
 
-def closeness(selectors: Iterable[ResourceSelector], template: Template) -> Closeness:
+def specificity(selectors: Iterable[ResourceSelector], template: Template) -> SelectorSpecificity:
     """That of the best selector."""
-    return max((_closeness(selector, template) for selector in selectors), default=Closeness.NONE)
+    return max((_closeness(selector, template) for selector in selectors), default=SelectorSpecificity.NONE)
 
 
-def _closeness(selector: ResourceSelector, template: Template) -> Closeness:
+def _closeness(selector: ResourceSelector, template: Template) -> SelectorSpecificity:
     key = template.key
     if selector.kind != key.kind or selector.api_version != template.api_version:
-        return Closeness.NONE
+        return SelectorSpecificity.NONE
     if selector.namespace not in ("", key.namespace):
-        return Closeness.NONE
+        return SelectorSpecificity.NONE
     if selector.name:
-        return Closeness.NAME if selector.name == key.name else Closeness.NONE
+        return SelectorSpecificity.NAME if selector.name == key.name else SelectorSpecificity.NONE
     if selector.label_selector is not None:
-        return Closeness.LABELS if selector.label_selector.matches(template.labels) else Closeness.NONE
-    return Closeness.KIND
+        return (
+            SelectorSpecificity.LABELS if selector.label_selector.matches(template.labels) else SelectorSpecificity.NONE
+        )
+    return SelectorSpecificity.KIND

@@ -68,7 +68,7 @@ class Template:
     requirements: ReplicaRequirements | None
     runs_to_completion: bool
     finished: bool
-    has_claims: bool
+    has_pvcs: bool
     """Whether its pods keep data in PersistentVolumeClaims, which do not move with them."""
     digest: str
     """Changes when the user changes the object, and not with its status or anyone's bookkeeping."""
@@ -118,7 +118,7 @@ def read_template(raw: Json, kinds: Kinds, keep_manifest: bool = False) -> Templ
         requirements=_requirements(rule, pod_spec),
         runs_to_completion=bool(rule.finished),
         finished=rule.is_finished(raw),
-        has_claims=_has_claims(raw, pod_spec),
+        has_pvcs=_has_pvcs(raw, pod_spec),
         digest=_digest(raw, labels, annotations),
         host_chosen=host_chosen_fields(raw),
         host_writes_status=has_own_status_writer(raw),
@@ -173,7 +173,7 @@ def _requirements(rule: KindRule, pod_spec: Json | None) -> ReplicaRequirements 
         raise error.under(".".join(rule.pod_spec)) from None
 
 
-def _has_claims(raw: Json, pod_spec: Json | None) -> bool:
+def _has_pvcs(raw: Json, pod_spec: Json | None) -> bool:
     mounts_one = any(volume.get("persistentVolumeClaim") for volume in objects_at(pod_spec, "volumes"))
     return mounts_one or bool(dig(raw, "spec", "volumeClaimTemplates"))
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from karmada_py.api.config import OperatorConfig
     from karmada_py.kube.connection import Connection
     from karmada_py.kube.leader import LeaseSettings
-    from karmada_py.manager.context import Host
+    from karmada_py.manager.context import ControllerContext
     from karmada_py.manager.controller import Controller
 
 log = logging.getLogger(__name__)
@@ -124,7 +124,7 @@ def _run(given: _Flags) -> None:
     from karmada_py.kube.errors import BadCredentials, KubeError
     from karmada_py.kube.outage_log import OutageFilter
     from karmada_py.kube.transport import Limits
-    from karmada_py.manager.manager import Crashed, Operator, Options
+    from karmada_py.manager.manager import Crashed, Manager, Options
     from karmada_py.manager.probes import Address, CannotListen
     from karmada_py.telemetry.logs import configure_logging
     from karmada_py.telemetry.providers import BadTelemetrySetting, Telemetry
@@ -148,8 +148,8 @@ def _run(given: _Flags) -> None:
     if lease and "scheduler" in names:
         _warn_of_a_shared_lease(lease, config)
 
-    def build(host: "Host") -> "list[Controller]":
-        controllers = setup.build(names, host)
+    def build(context: "ControllerContext") -> "list[Controller]":
+        controllers = setup.build(names, context)
         gc.freeze()
         gc.enable()
         return controllers
@@ -166,7 +166,7 @@ def _run(given: _Flags) -> None:
         connection = await _connect(given)
         if "*" in given.controllers:
             await _refuse_to_compete(connection, given.leader_elect_resource_namespace)
-        await Operator(connection, options, build).run()
+        await Manager(connection, options, build).run()
 
     try:
         with Telemetry(prometheus=given.metrics_bind_address is not None) as telemetry:

@@ -10,7 +10,7 @@ from karmada_py.api.cluster import Cluster
 from karmada_py.cli.leftovers.leftover import was_delivered
 from karmada_py.cli.leftovers.templates import listable
 from karmada_py.informers.credentials import SECRETS, Credentials, Route, secret_key
-from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import ApiError, BadCredentials, NotFound
 from karmada_py.kube.resource import Resource
@@ -19,7 +19,7 @@ from karmada_py.workloads.fields import objects_at
 from karmada_py.workloads.template import TemplateKey
 
 _LIMITS = Limits(concurrency=8, timeout=15)
-_MANAGED = Selection(labels=f"{keys.MANAGED}=true")
+_MANAGED = ListOptions(labels=f"{keys.MANAGED}=true")
 _CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims", namespaced=True)
 
 

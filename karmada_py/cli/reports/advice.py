@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from karmada_py.api.base import Json
 from karmada_py.cli.reports.terminal import Report
-from karmada_py.engine.simulation.advice import Hearing, Interview
+from karmada_py.engine.simulation.advice import ExtenderCall, SimulatedExtenderState
 
 
-def extender_facts(report: Report, interview: Interview | None) -> Iterator[tuple[str, str]]:
+def extender_facts(report: Report, interview: SimulatedExtenderState | None) -> Iterator[tuple[str, str]]:
     if interview is None:
         return
     for hearing in interview.heard:
@@ -25,7 +25,7 @@ def extender_facts(report: Report, interview: Interview | None) -> Iterator[tupl
     yield "Binder", f"extender {interview.binders[0].name}" if interview.binders else "built-in"
 
 
-def extenders_json(interview: Interview | None) -> Json:
+def extenders_json(interview: SimulatedExtenderState | None) -> Json:
     if interview is None:
         return {"extenders": [], "extendersNotAsked": [], "binder": None}
     return {
@@ -47,7 +47,7 @@ def extenders_json(interview: Interview | None) -> Json:
     }
 
 
-def _said(report: Report, hearing: Hearing) -> str:
+def _said(report: Report, hearing: ExtenderCall) -> str:
     answer, who = hearing.answer, f"extender {hearing.extender.name}"
     if answer.failure:
         return answer.failure + "; it is ignorable" * hearing.extender.ignorable

@@ -12,7 +12,7 @@ from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.quota.ledger import Check
 from karmada_py.engine.simulation.explanation import Attempt, Explanation, Row
 from karmada_py.engine.simulation.plan import verdict_of
-from karmada_py.engine.simulation.workload import Work, why_undecided
+from karmada_py.engine.simulation.workload import SimulatedWorkload, why_undecided
 
 _STRATEGIES = {
     Strategy.DUPLICATED: "on every chosen cluster",
@@ -166,18 +166,18 @@ def _print_one(report: Report, attempt: Attempt, row: Row) -> None:
     )
 
 
-def _policy(work: Work) -> PolicyKey | None:
+def _policy(work: SimulatedWorkload) -> PolicyKey | None:
     if work.detection is None:
         return claim_of(work.binding) if work.binding else None
     winner = work.detection.match.winner
     return PolicyKey.of(winner) if winner else None
 
 
-def _losers(work: Work) -> tuple[Loser, ...]:
+def _losers(work: SimulatedWorkload) -> tuple[Loser, ...]:
     return work.detection.match.losers if work.detection else ()
 
 
-def _held_back(work: Work) -> str:
+def _held_back(work: SimulatedWorkload) -> str:
     return work.detection.why_not if work.detection and work.binding else ""
 
 
@@ -196,7 +196,7 @@ def _before(report: Report, explanation: Explanation) -> str:
     return f"{placement(report, work.before)}, but {_TRIGGERS[explanation.trigger]}"
 
 
-def _result(report: Report, work: Work) -> str:
+def _result(report: Report, work: SimulatedWorkload) -> str:
     if work.reason and not work.is_refused:
         return placement(report, work.after)
     stays = f"; it stays on {placement(report, work.after)}" if work.after else ""

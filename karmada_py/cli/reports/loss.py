@@ -7,7 +7,7 @@ from karmada_py.api.base import Json
 from karmada_py.cli.reports.documents import reference
 from karmada_py.cli.reports.phrases import counted, name_of, placement, print_use
 from karmada_py.cli.reports.terminal import Report
-from karmada_py.engine.simulation.loss import Casualty, Fate, Loss
+from karmada_py.engine.simulation.loss import AffectedWorkload, Impact, Loss
 from karmada_py.engine.simulation.usage import Use
 from karmada_py.workloads.template import TemplateKey
 
@@ -24,12 +24,12 @@ class Tally:
 
     @classmethod
     def of(cls, name: str, loss: Loss) -> "Tally":
-        down = {casualty.work.key: casualty.why for casualty in loss.having(Fate.STRANDED)}
-        return cls(name, loss.clusters, len(loss.having(Fate.MOVED)), len(loss.having(Fate.REDUCED)), down)
+        down = {casualty.work.key: casualty.why for casualty in loss.having(Impact.STRANDED)}
+        return cls(name, loss.clusters, len(loss.having(Impact.MOVED)), len(loss.having(Impact.REDUCED)), down)
 
 
 def print_loss(report: Report, loss: Loss, use: Sequence[Use], namespace: str, outage: bool) -> None:
-    def row(casualty: Casualty) -> tuple[str, ...]:
+    def row(casualty: AffectedWorkload) -> tuple[str, ...]:
         work = casualty.work
         places = placement(report, work.before), placement(report, casualty.running)
         return name_of(work.key, namespace), *places, _word(casualty.fate, outage)
@@ -37,10 +37,15 @@ def print_loss(report: Report, loss: Loss, use: Sequence[Use], namespace: str, o
     if loss.casualties:
         report.table(("WORKLOAD", "BEFORE", "AFTER", "RESULT"), loss.casualties, row)
     print_use(report, use)
-    if stranded := loss.having(Fate.STRANDED):
-        report.section(f"{_word(Fate.STRANDED, outage).capitalize()}:")
+    if stranded := loss.having(Impact.STRANDED):
+        report.section(f"{_word(Impact.STRANDED, outage).capitalize()}:")
         report.entries(stranded, lambda casualty: (name_of(casualty.work.key, namespace), casualty.why))
-    counts = (len(loss.having(Fate.MOVED)), len(loss.having(Fate.REDUCED)), len(stranded), _word(Fate.STRANDED, outage))
+    counts = (
+        len(loss.having(Impact.MOVED)),
+        len(loss.having(Impact.REDUCED)),
+        len(stranded),
+        _word(Impact.STRANDED, outage),
+    )
     summary = "{} moved, {} with fewer copies, {} {}".format(*counts) if loss.casualties else "no workload is affected"
     report.section(f"Without {report.listed(loss.clusters)}: {summary}.")
 
@@ -95,5 +100,5 @@ def drill_json(field: str, tallies: Sequence[Tally]) -> Json:
     }
 
 
-def _word(fate: Fate, outage: bool) -> str:
-    return "down" if outage and fate is Fate.STRANDED else fate.value
+def _word(fate: Impact, outage: bool) -> str:
+    return "down" if outage and fate is Impact.STRANDED else fate.value

@@ -7,7 +7,7 @@ from karmada_py.cli.reports.quotas import print_quotas
 from karmada_py.cli.reports.terminal import MOST_ROWS, Report, warn
 from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.plan import Movement, Plan, Verdict, verdict_of
-from karmada_py.engine.simulation.workload import Work, why_undecided
+from karmada_py.engine.simulation.workload import SimulatedWorkload, why_undecided
 
 _ORDER = list(Verdict)
 
@@ -47,7 +47,7 @@ def print_plan(report: Report, plan: Plan, namespace: str) -> None:
     judged = sorted(((verdict_of(work), work) for work in plan.works), key=lambda e: (_ORDER.index(e[0]), e[1].key))
     bound = [entry for entry in judged if entry[0] is not Verdict.UNBOUND]
 
-    def row(entry: tuple[Verdict, Work]) -> tuple[str, ...]:
+    def row(entry: tuple[Verdict, SimulatedWorkload]) -> tuple[str, ...]:
         verdict, work = entry
         moved = Movement.between(work.before, work.after).moved
         after = "(same)" if work.before and work.before == work.after else placement(report, work.after)
@@ -81,11 +81,11 @@ def _print_totals(report: Report, plan: Plan, verdicts: Counter[Verdict]) -> Non
     report.say(f"Replicas: {movement.added} added, {movement.moved} moved, {movement.removed} removed.")
 
 
-def _why_not_placed(work: Work) -> str:
+def _why_not_placed(work: SimulatedWorkload) -> str:
     return work.detection.why_not if work.detection and not work.is_refused else work.message
 
 
-def _why_held_back(verdict: Verdict, work: Work) -> str:
+def _why_held_back(verdict: Verdict, work: SimulatedWorkload) -> str:
     """For a workload that the user may expect to follow its policy, and that does not."""
     if verdict is Verdict.LEFT_ALONE:
         return "" if work.binding and work.binding.spec.required_by else why_undecided(work)
@@ -94,7 +94,7 @@ def _why_held_back(verdict: Verdict, work: Work) -> str:
     return work.detection.why_not if work.binding or work.detection.match.winner else ""
 
 
-def _is_overlooked(plan: Plan, verdict: Verdict, work: Work) -> bool:
+def _is_overlooked(plan: Plan, verdict: Verdict, work: SimulatedWorkload) -> bool:
     """Most objects that no policy selects are meant to stay on the host. One that runs pods may not be."""
     if verdict is not Verdict.UNBOUND or work.detection is None or work.detection.match.winner:
         return False

@@ -9,8 +9,8 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.config.extenders import Extender
 from karmada_py.cli.inputs.source import bad_input
 from karmada_py.cli.reports.terminal import warn
-from karmada_py.controllers.placement.extenders.clients import Panel
-from karmada_py.engine.framework.extenders import Answer, Question
+from karmada_py.controllers.placement.extenders.clients import ExtenderClients
+from karmada_py.engine.framework.extenders import ExtenderRequest, ExtenderResult
 from karmada_py.kube.errors import BadCredentials
 
 
@@ -19,7 +19,7 @@ class Caller:
 
     def __init__(self, extenders: Sequence[Extender]) -> None:
         try:
-            self._panel = Panel(extenders)
+            self._panel = ExtenderClients(extenders)
         except BadCredentials as error:
             raise bad_input(str(error)) from None
         self._warned: set[str] = set()
@@ -27,7 +27,7 @@ class Caller:
         self._runner = context.with_resource(asyncio.Runner())
         context.call_on_close(lambda: self._runner.run(self._panel.close()))
 
-    def ask(self, question: Question, binding: Binding) -> Answer:
+    def ask(self, question: ExtenderRequest, binding: Binding) -> ExtenderResult:
         answer = self._runner.run(self._panel.client(question.extender).ask(question, binding))
         if answer.failure and question.extender.ignorable and answer.failure not in self._warned:
             self._warned.add(answer.failure)

@@ -16,7 +16,7 @@ from karmada_py.cli.simulation.references import find_object
 from karmada_py.cli.simulation.saved import HostState, from_document, is_snapshot
 from karmada_py.engine.detector import PolicyIndex, PolicyKey
 from karmada_py.engine.detector.admission import Verdict
-from karmada_py.engine.model.karmada_managed import is_foreign
+from karmada_py.engine.model.karmada_managed import is_karmada_managed
 from karmada_py.engine.simulation.admitting import admit
 from karmada_py.engine.simulation.advice import Advisers
 from karmada_py.engine.simulation.objects import Object, by_key, key_of, lay_over
@@ -59,7 +59,7 @@ def read_sources(sources: Sources, *, call_extenders: bool | None = None) -> Sta
     state.advisers, state.renamed = advisers, renamed
     if sources.scheduler_only:
         state = _as_a_scheduler_sees(state, files.inputs)
-    elif hosts and any(map(is_foreign, state.bindings)):
+    elif hosts and any(map(is_karmada_managed, state.bindings)):
         warn("Karmada keeps these bindings; to preview replacing only its scheduler, add --scheduler-only", "Note")
     _warn_about(state, [*base.inputs.notes, *files.inputs.notes])
     if config.extenders and call_extenders is None:

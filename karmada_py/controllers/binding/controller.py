@@ -13,24 +13,24 @@ from karmada_py.api.meta import find_condition
 from karmada_py.api.override import ClusterOverridePolicy, Override, OverridePolicy
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.api.work import Work
-from karmada_py.controllers.binding.orphaned_works import Unbound
+from karmada_py.controllers.binding.orphaned_works import OrphanedWorks
 from karmada_py.controllers.binding.predecessors import Predecessors, must_go_first
 from karmada_py.engine.delivery.conditions import MOVE_HELD, OVERDUE, conditions_for, names
-from karmada_py.engine.delivery.planning import Plan, Share, Situation, plan
+from karmada_py.engine.delivery.planning import DeliveryInput, DeliveryPlan, DesiredWork, plan
 from karmada_py.engine.delivery.rendering import Renderer, annotated, following_suspension, retired
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.scheduler.decision import SCHEDULED
-from karmada_py.informers.applications import Applications
-from karmada_py.informers.bindings import Bindings, template_of
-from karmada_py.informers.clusters import Destinations
+from karmada_py.informers.applications import ApplicationIndex
+from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.member_objects import MemberObject, MemberObjects
-from karmada_py.informers.templates import Api, Templates
-from karmada_py.informers.works import Works
+from karmada_py.informers.templates import Api, TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import ApiError, Conflict, NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.propagation import context_from, current_traceparent
 from karmada_py.telemetry.spans import annotate, tracer
 from karmada_py.workloads.fields import group_of
@@ -46,21 +46,21 @@ _KEPT_SECONDS = 15.0
 
 
 class BindingController:
-    def __init__(self, host: Host) -> None:
-        self._host, self._settings = host, host.config.delivery
-        self._templates = host.shared(Templates)
+    def __init__(self, context: ControllerContext) -> None:
+        self._context, self._settings = context, context.config.delivery
+        self._templates = context.shared(TemplateInformer)
         self._templates.keep_manifests = True
-        self._bindings, self._works = host.shared(Bindings), host.shared(Works)
-        self._destinations, self._objects = host.shared(Destinations), host.shared(MemberObjects)
-        self._applications = host.shared(Applications)
-        self._unbound, self._predecessors = Unbound(host), Predecessors(host)
+        self._bindings, self._works = context.shared(BindingInformer), context.shared(WorkInformer)
+        self._destinations, self._objects = context.shared(DestinationInformer), context.shared(MemberObjects)
+        self._applications = context.shared(ApplicationIndex)
+        self._orphaned_works, self._predecessors = OrphanedWorks(context), Predecessors(context)
         self._overrides = (
-            host.informer(OverridePolicy, optional=True),
-            host.informer(ClusterOverridePolicy, optional=True),
+            context.informer(OverridePolicy, optional=True),
+            context.informer(ClusterOverridePolicy, optional=True),
         )
         self._clearing = {
             profile.scheduler_name or DEFAULT_SCHEDULER
-            for profile in host.config.profiles
+            for profile in context.config.profiles
             if profile.when_no_cluster_fits == "Clear"
         }
         self._queue = WorkQueue[TemplateKey]("binding")
@@ -77,7 +77,7 @@ class BindingController:
         self._objects.subscribe(self._on_member_object)
         for informer in self._overrides:
             informer.subscribe(self._on_override)
-        host.add_busy_probe(self._queue.busy)
+        context.add_busy_probe(self._queue.busy)
 
     async def run(self) -> None:
         await self._queue.run(self._reconcile, _WORKERS)
@@ -91,7 +91,7 @@ class BindingController:
         if binding is None or template is None or binding.metadata.deletion_timestamp or template.orphans_dependents:
             self._waiting.discard(key)
             self._verdict_due.pop(key, None)
-            if await self._unbound.reconcile(key, binding):
+            if await self._orphaned_works.reconcile(key, binding):
                 self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
         elif not self._bindings.is_unreadable(Key.of(binding)):
             self._waiting.add(key)
@@ -110,7 +110,7 @@ class BindingController:
             return True
         policies = applicable_overrides(template, (each for store in self._overrides for each in store.values()))
         kinds, definition = self._templates.kinds, self._templates.definition_of(key)
-        renderer = Renderer(template, binding, policies, kinds, self._host.now(), definition)
+        renderer = Renderer(template, binding, policies, kinds, self._context.now(), definition)
         clusters = sorted({*decided.shares, *decided.removals, *works} - (all_works.keys() - works.keys()))
         outcomes = await asyncio.gather(
             *(self._sync(renderer, decided, cluster, works.get(cluster)) for cluster in clusters),
@@ -126,19 +126,19 @@ class BindingController:
                 failures[cluster] = str(outcome)
         if renderer.warnings:
             message = names(renderer.warnings, " ")
-            self._host.events.warning(Subject.of(binding), "InitImageNotOverridden", message, topic="init images")
+            self._context.events.warning(Subject.of(binding), "InitImageNotOverridden", message, topic="init images")
         await self._report(template, binding, decided, failures)
         if any(each.leaving_since for cluster in works if (each := self._destinations.get(cluster))):
             self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
         is_rolling_out = any(each.dependencies and each.health != "Healthy" for each in self._current(key))
         return bool(decided.move.held or decided.move.scale_ups or failures or is_rolling_out)
 
-    def _wait_for_workloads(self, key: TemplateKey, decided: Plan) -> None:
+    def _wait_for_workloads(self, key: TemplateKey, decided: DeliveryPlan) -> None:
         for workload in decided.kept_for.values():
             self._kept_for.setdefault(workload, set()).add(key)
             self._queue.add_after(key, _KEPT_SECONDS)  # in case the two are no longer one application
 
-    def _awaits_verdict(self, key: TemplateKey, binding: Binding, decided: Plan) -> bool:
+    def _awaits_verdict(self, key: TemplateKey, binding: Binding, decided: DeliveryPlan) -> bool:
         """The scheduler's status follows its placement in a moment. Holding back till then would cost four writes."""
         if not decided.move.held or binding.status.scheduler_observed_generation == binding.metadata.generation:
             self._verdict_due.pop(key, None)
@@ -151,12 +151,12 @@ class BindingController:
     def _current(self, key: TemplateKey) -> Iterable[TrackedWork]:
         return (each for each in self._works.of_template(key).values() if not each.is_retired)
 
-    def _situation(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> Situation:
+    def _situation(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> DeliveryInput:
         key = template.key
         # The Works are asked too, since a binding that was made again has yet to learn who needs it.
         required = {each.cluster for each in self._works.needing(key)}
         required.update(target.name for parent in binding.spec.required_by for target in parent.clusters)
-        return Situation(
+        return DeliveryInput(
             template=template,
             rule=self._templates.kinds.rule(key.group, key.kind, template.api_version.rpartition("/")[2]),
             binding=binding,
@@ -164,12 +164,12 @@ class BindingController:
             strays=self._objects.strays(template.api_version, key, self._works.of_template(key)),
             required=frozenset(required),
             destination=self._destinations.get,
-            unjoin_cutoff=self._host.now() - timedelta(seconds=self._settings.unjoin_wait_seconds),
+            unjoin_cutoff=self._context.now() - timedelta(seconds=self._settings.unjoin_wait_seconds),
             clears_when_refused=(binding.spec.scheduler_name or DEFAULT_SCHEDULER) in self._clearing,
             user_on=partial(self._applications.user_on, binding),
         )
 
-    async def _sync(self, renderer: Renderer, decided: Plan, cluster: str, old: TrackedWork | None) -> str:
+    async def _sync(self, renderer: Renderer, decided: DeliveryPlan, cluster: str, old: TrackedWork | None) -> str:
         """Brings one cluster's Work up to date. Returns why it cannot, or nothing."""
         destination, binding = self._destinations.get(cluster), renderer.binding
         share, removal = decided.shares.get(cluster), decided.removals.get(cluster)
@@ -179,16 +179,16 @@ class BindingController:
             return ""
         if old is None or share is not None:
             name = old.work.metadata.name if old else self._works.name_for(renderer.template.key, cluster)
-            work = renderer.work(name, destination, share or Share(), old)
+            work = renderer.work(name, destination, share or DesiredWork(), old)
         else:
             work = following_suspension(old.work, binding)
         if removal is not None:
             work = retired(work, removal)
         if old is None or work != old.work:
             await self._write(binding, old, work)
-        if removal is not None and renderer.template.has_claims:
+        if removal is not None and renderer.template.has_pvcs:
             message = f"Its PersistentVolumeClaims stay on {cluster}; their data does not move with it"
-            self._host.events.warning(Subject.of(binding), "StorageLeftBehind", message, topic=f"storage {cluster}")
+            self._context.events.warning(Subject.of(binding), "StorageLeftBehind", message, topic=f"storage {cluster}")
         return ""
 
     async def _write(self, binding: Binding, old: TrackedWork | None, work: Work) -> None:
@@ -199,8 +199,10 @@ class BindingController:
                 old.work if old else None, annotated(work, {TRACE_ANNOTATION: current_traceparent()})
             )
 
-    async def _report(self, template: Template, binding: Binding, decided: Plan, failures: Mapping[str, str]) -> None:
-        now, patience = self._host.now(), timedelta(seconds=self._settings.move_warning_seconds)
+    async def _report(
+        self, template: Template, binding: Binding, decided: DeliveryPlan, failures: Mapping[str, str]
+    ) -> None:
+        now, patience = self._context.now(), timedelta(seconds=self._settings.move_warning_seconds)
         latest = self._bindings.get(Key.of(binding))
         if latest is None or latest.metadata.generation != binding.metadata.generation:
             return  # it is in the queue again
@@ -210,7 +212,7 @@ class BindingController:
             if is_news and (condition.type != MOVE_HELD or condition.reason == OVERDUE):
                 reason = "MoveOverdue" if condition.type == MOVE_HELD else condition.reason
                 log.warning("%s: %s", template.key, condition.message)
-                self._host.events.warning(Subject.of(latest), reason, condition.message, topic=condition.type)
+                self._context.events.warning(Subject.of(latest), reason, condition.message, topic=condition.type)
         held = find_condition(conditions, MOVE_HELD)
         if held and held.reason != OVERDUE and held.last_transition_time:
             self._queue.add_after(template.key, (held.last_transition_time + patience - now).total_seconds())
@@ -222,7 +224,7 @@ class BindingController:
             log.debug("The binding of %s has just been deleted", template.key)
 
     def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
-        if old and new and _essence(old) == _essence(new):
+        if old and new and _watched_fields(old) == _watched_fields(new):
             # The scheduler's verdict follows its placement, and matters only to a move or to a leaving cluster.
             if _verdict(old) != _verdict(new) and template_of(new) in self._waiting:
                 self._queue.add(template_of(new))
@@ -233,7 +235,7 @@ class BindingController:
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         for dependency in (old.dependencies if old else frozenset()) ^ (new.dependencies if new else frozenset()):
             self._queue.add(dependency)
-        is_status_only = old and new and (old.notes, old.work.spec) == (new.notes, new.work.spec)
+        is_status_only = old and new and (old.annotations, old.work.spec) == (new.annotations, new.work.spec)
         for tracked in filter(None, (old, new)):
             if tracked.template and (not is_status_only or tracked.template in self._waiting):
                 self._queue.add(tracked.template)
@@ -270,7 +272,7 @@ class BindingController:
             self._queue.add(key)
 
 
-def _essence(binding: Binding) -> object:
+def _watched_fields(binding: Binding) -> object:
     meta = binding.metadata
     return meta.uid, meta.generation, meta.labels, meta.annotations, meta.owner_references
 

@@ -7,14 +7,14 @@ from karmada_py.api import keys
 from karmada_py.api.binding import Binding, BindingSnapshot, TargetCluster
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.detector import claim_of, follow
-from karmada_py.informers.bindings import Bindings, is_orphaned, template_of
-from karmada_py.informers.templates import Templates
-from karmada_py.informers.works import Works
+from karmada_py.informers.bindings import BindingInformer, is_orphaned, template_of
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.names import binding_name, karmada_hash
 from karmada_py.workloads.template import Template, TemplateKey
 
@@ -28,9 +28,13 @@ _Use = tuple[str, str]
 
 
 class DependenciesController:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._templates, self._bindings, self._works = host.shared(Templates), host.shared(Bindings), host.shared(Works)
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
+        self._templates, self._bindings, self._works = (
+            context.shared(TemplateInformer),
+            context.shared(BindingInformer),
+            context.shared(WorkInformer),
+        )
         self._queue = WorkQueue[TemplateKey]("dependencies")
         self._unused_since: dict[TemplateKey, dict[_Use, float]] = {}
         self._works.subscribe(self._on_work)
@@ -45,7 +49,7 @@ class DependenciesController:
         if template is None or template.terminating or self._templates.exclusions.reason(template):
             self._unused_since.pop(key, None)
             return
-        uses = {(each.notes.get(keys.BINDING_NAME, ""), each.cluster) for each in self._works.needing(key)}
+        uses = {(each.annotations.get(keys.BINDING_NAME, ""), each.cluster) for each in self._works.needing(key)}
         if of_orphans := {use for use in _uses_in(existing) - uses if self._has_orphaned_pods(key.namespace, use[0])}:
             uses |= of_orphans
             self._queue.add_after(key, _ORPHANS_SECONDS)
@@ -67,8 +71,8 @@ class DependenciesController:
         """Pods take a while to stop. And a Work that was only lost is back once the backlog has cleared."""
         now, before = time.monotonic(), self._unused_since.pop(key, {})
         since = {use: before.get(use, now) for use in unused}
-        least = _BUSY_SECONDS if unused and self._host.busy() else 0
-        linger = self._host.config.delivery.dependency_linger_seconds
+        least = _BUSY_SECONDS if unused and self._context.busy() else 0
+        linger = self._context.config.delivery.dependency_linger_seconds
         left = {use: seconds for use in unused if (seconds := max(since[use] + linger - now, least)) > 0}
         if since:
             self._unused_since[key] = since
@@ -103,7 +107,7 @@ class DependenciesController:
         if all(users.values()) and max(len(overwrites), len(preserves)) > 1:
             message = "The workloads that need it disagree on conflictResolution or preserveResourcesOnDeletion"
             subject = Subject(template.api_version, *template.key[1:], template.uid)
-            self._host.events.warning(subject, "DependencyPolicyConflict", message, topic="dependency")
+            self._context.events.warning(subject, "DependencyPolicyConflict", message, topic="dependency")
         spec = binding.spec.replace(
             conflict_resolution="Overwrite" if any(overwrites) else "Abort",
             preserve_resources_on_deletion=any(preserves) or None,
@@ -115,7 +119,7 @@ class DependenciesController:
             self._queue.add(key)
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
-        if not (old and new and (old.notes, old.work.spec) == (new.notes, new.work.spec)):
+        if not (old and new and (old.annotations, old.work.spec) == (new.annotations, new.work.spec)):
             for dependency in {each for tracked in (old, new) if tracked for each in tracked.dependencies}:
                 self._queue.add(dependency)
 

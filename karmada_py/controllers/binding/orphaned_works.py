@@ -12,22 +12,22 @@ from karmada_py.engine.delivery.planning import Removal, holds_data
 from karmada_py.engine.delivery.rendering import annotated, retired, suspends
 from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
 from karmada_py.informers.bindings import is_orphaned
-from karmada_py.informers.clusters import Destinations
-from karmada_py.informers.templates import Templates
-from karmada_py.informers.works import Works
+from karmada_py.informers.destinations import DestinationInformer
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key, Resource
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.template import Template, TemplateKey
 
 log = logging.getLogger(__name__)
 
 
-class Unbound:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._templates, self._works = host.shared(Templates), host.shared(Works)
-        self._destinations = host.shared(Destinations)
+class OrphanedWorks:
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
+        self._templates, self._works = context.shared(TemplateInformer), context.shared(WorkInformer)
+        self._destinations = context.shared(DestinationInformer)
 
     async def reconcile(self, key: TemplateKey, binding: Binding | None) -> bool:
         """Returns whether to look again shortly, for a change that no watch would report."""
@@ -41,7 +41,7 @@ class Unbound:
             work = tracked.work
             if not template and not tracked.is_retired:
                 work = self._without_template(key, tracked, reason if is_gone else None)
-            if template and tracked.notes.get(RETIRED) == Retirement.TEMPLATE_DELETED:
+            if template and tracked.annotations.get(RETIRED) == Retirement.TEMPLATE_DELETED:
                 preserves = work.spec.preserve_resources_on_deletion or None
                 work = work.replace(spec=work.spec.replace(preserve_resources_on_deletion=preserves))
                 work = annotated(work, {RETIRED: None})
@@ -70,7 +70,7 @@ class Unbound:
         else:
             return work
         message = f"{key} {cause}, so it stays on {tracked.cluster} until it returns or `karmada-py prune` removes it"
-        self._host.events.warning(Subject.of(work), "TemplateMissing", message, topic="template")
+        self._context.events.warning(Subject.of(work), "TemplateMissing", message, topic="template")
         return work
 
     def _after_unjoin(self, cluster: str, work: Work, template: Template | None) -> tuple[Work, bool]:
@@ -78,8 +78,8 @@ class Unbound:
         destination = self._destinations.get(cluster)
         if destination is None or destination.leaving_since is None:
             return work, False
-        patience = timedelta(seconds=self._host.config.delivery.unjoin_wait_seconds)
-        if self._host.now() < destination.leaving_since + patience:
+        patience = timedelta(seconds=self._context.config.delivery.unjoin_wait_seconds)
+        if self._context.now() < destination.leaving_since + patience:
             return work, True
         preserves = template is None or holds_data(template) or bool(work.spec.preserve_resources_on_deletion)
         return retired(work, Removal(Retirement.UNJOINED, preserves)), False
@@ -90,5 +90,5 @@ class Unbound:
         name = notes.get(keys.POLICY_NAME) or notes.get(keys.CLUSTER_POLICY_NAME)
         if not name:
             return True
-        raw = await self._host.client.get(Resource.of(model), Key(key.namespace, name))
+        raw = await self._context.client.get(Resource.of(model), Key(key.namespace, name))
         return raw is not None and suspends(model.model_validate(raw).spec.suspension, work)

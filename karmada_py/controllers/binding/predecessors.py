@@ -7,10 +7,10 @@ from karmada_py.engine.delivery.lineage import is_replaced
 from karmada_py.engine.delivery.planning import Removal
 from karmada_py.engine.delivery.rendering import following_suspension, retired
 from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
-from karmada_py.informers.templates import Templates
-from karmada_py.informers.works import Works
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.events import Subject
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.template import Template, TemplateKey
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 def must_go_first(tracked: TrackedWork) -> bool:
     """Whether its retirement is final, so that its cluster gets a new Work only once it has gone."""
-    return tracked.notes.get(RETIRED) in (Retirement.ORPHANED, Retirement.REPLACED)
+    return tracked.annotations.get(RETIRED) in (Retirement.ORPHANED, Retirement.REPLACED)
 
 
 class Predecessors:
@@ -27,8 +27,12 @@ class Predecessors:
     A Job that is created again has to run again. An orphaning has to leave the pods on the members running.
     """
 
-    def __init__(self, host: Host) -> None:
-        self._templates, self._works, self._events = host.shared(Templates), host.shared(Works), host.events
+    def __init__(self, context: ControllerContext) -> None:
+        self._templates, self._works, self._events = (
+            context.shared(TemplateInformer),
+            context.shared(WorkInformer),
+            context.events,
+        )
         self._orphaned: dict[TemplateKey, str] = {}
         """The UIDs of the templates seen with the `orphan` finalizer, which may last only a moment."""
         self._templates.subscribe(self._on_template)

@@ -10,16 +10,16 @@ from karmada_py.engine.delivery.conditions import WORKS_SYNCED, names
 from karmada_py.engine.delivery.tracked_work import REPLICAS, TrackedWork
 from karmada_py.engine.detector.binding import recorded_revision
 from karmada_py.engine.model.request import targets_of
-from karmada_py.informers.bindings import Bindings, template_of
-from karmada_py.informers.clusters import Destinations
-from karmada_py.informers.templates import Templates
-from karmada_py.informers.works import Works
+from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.destinations import DestinationInformer
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.aggregation import aggregate_status
 from karmada_py.workloads.interpreter.diagnosis import DIAGNOSIS
@@ -33,12 +33,12 @@ _WORKERS = 8
 
 
 class StatusController:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._templates = host.shared(Templates)
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
+        self._templates = context.shared(TemplateInformer)
         self._templates.keep_manifests = True
-        self._bindings, self._works = host.shared(Bindings), host.shared(Works)
-        self._destinations = host.shared(Destinations)
+        self._bindings, self._works = context.shared(BindingInformer), context.shared(WorkInformer)
+        self._destinations = context.shared(DestinationInformer)
         self._queue = WorkQueue[TemplateKey]("status")
         self._stalls = StallTimers()
         self._faulty: set[Key] = set()
@@ -75,9 +75,9 @@ class StatusController:
             destination = self._destinations.get(cluster)
             if tracked.work.status.conditions or destination is None or destination.is_pull or not destination.is_ready:
                 return False
-        now = self._host.now()
+        now = self._context.now()
         age = (now - min(each.work.metadata.creation_timestamp or now for each in works.values())).total_seconds()
-        if (left := self._host.config.delivery.status_delay_seconds - age) > 0:
+        if (left := self._context.config.delivery.status_delay_seconds - age) > 0:
             self._queue.add_after(key, left)
         return left > 0
 
@@ -98,7 +98,7 @@ class StatusController:
             status="False" if problem else "True",
             reason="FullyAppliedFailed" if problem else "FullyAppliedSuccess",
             message=problem or "Every cluster has its copy",
-            last_transition_time=self._host.now(),
+            last_transition_time=self._context.now(),
             observed_generation=binding.metadata.generation,
         )
         conditions = set_condition(binding.status.conditions, condition)
@@ -108,7 +108,7 @@ class StatusController:
         key, shares, conditions = template_of(binding), targets_of(binding), binding.status.conditions
         current = {name: name in works and _has_all(works[name], binding, shares) for name in _expected(binding)}
         down = {name for name in current if not self._destinations.is_ready(name)}
-        unsynced, now = find_condition(conditions, WORKS_SYNCED), self._host.now()
+        unsynced, now = find_condition(conditions, WORKS_SYNCED), self._context.now()
         verdict = judge_health(binding, current, down, unsynced.message if unsynced else "")
         verdict, due = self._stalls.follow(key, verdict, find_condition(conditions, HEALTHY), now)
         if due is not None:
@@ -131,12 +131,12 @@ class StatusController:
         if after.reason in FAULTS:
             self._faulty.add(Key.of(new))
             reason = after.reason if after.reason == HealthReason.NOT_APPLIED else "Unhealthy"
-            self._host.events.warning(Subject.of(new), reason, after.message, topic=HEALTHY)
+            self._context.events.warning(Subject.of(new), reason, after.message, topic=HEALTHY)
         elif before and before.reason in FAULTS:
             self._faulty.add(Key.of(new))
         if after.status == "True" and Key.of(new) in self._faulty:
             self._faulty.remove(Key.of(new))
-            self._host.events.normal(Subject.of(new), "Recovered", after.message, topic=HEALTHY)
+            self._context.events.normal(Subject.of(new), "Recovered", after.message, topic=HEALTHY)
 
     async def _write_sum(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> None:
         if template.host_writes_status or template.terminating:
@@ -154,7 +154,7 @@ class StatusController:
 
     def _note(self, key: TemplateKey | None) -> None:
         if key is not None:
-            self._queue.add_after(key, self._host.config.delivery.status_interval_seconds)
+            self._queue.add_after(key, self._context.config.delivery.status_interval_seconds)
 
     def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
         if new is not None:

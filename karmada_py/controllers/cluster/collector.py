@@ -12,7 +12,7 @@ from karmada_py.api.cluster import Cluster, ClusterStatus
 from karmada_py.api.config.members import MemberSettings
 from karmada_py.controllers.cluster.capacity import Node, Pod, Usage, node_summary, resource_summary
 from karmada_py.controllers.cluster.enablements import enablements
-from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.discovery import Catalog, Discovery
 from karmada_py.kube.errors import Forbidden, KubeError
 from karmada_py.kube.informer import Informer
@@ -24,7 +24,7 @@ _NODES = Resource("v1", "Node", "nodes", namespaced=False)
 _PODS = Resource("v1", "Pod", "pods", namespaced=True)
 _CRDS = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
 _API_SERVICES = Resource("apiregistration.k8s.io/v1", "APIService", "apiservices", namespaced=False)
-_UNFINISHED = Selection(fields="status.phase!=Succeeded,status.phase!=Failed")
+_UNFINISHED = ListOptions(fields="status.phase!=Succeeded,status.phase!=Failed")
 _DISCOVERY_LAG_SECONDS = 0.5  # discovery trails the CRD that changed it, and CRDs come in bursts
 
 
@@ -32,7 +32,7 @@ def _version_of(raw: Json) -> str:
     return str(raw["metadata"]["resourceVersion"])
 
 
-class Survey:
+class ClusterStatusCollector:
     """Calls `changed` when `fill_in` may have something new."""
 
     def __init__(self, client: Client, settings: MemberSettings, changed: Callable[[], None]) -> None:

@@ -12,13 +12,13 @@ from karmada_py.api.meta import OwnerReference
 from karmada_py.api.work import Work
 from karmada_py.controllers.cluster.taints import wanted_taints
 from karmada_py.informers.unjoin import is_unjoining
-from karmada_py.kube.client import Selection
+from karmada_py.kube.client import ListOptions
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import NAMESPACES, Key, Resource
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 _WORKERS = 4
 _WORKS = Resource.of(Work)
@@ -38,12 +38,12 @@ class _Namespace:
 
 
 class ClusterController:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
         self._queue = WorkQueue[str]("cluster")
-        self._clusters = host.informer(Cluster)
-        self._namespaces = host.watch(
-            Informer(host.client, NAMESPACES, _Namespace.parse, Selection(labels=f"{SYSTEM}=true"))
+        self._clusters = context.informer(Cluster)
+        self._namespaces = context.watch(
+            Informer(context.client, NAMESPACES, _Namespace.parse, ListOptions(labels=f"{SYSTEM}=true"))
         )
         self._clusters.subscribe(lambda key, *_: self._queue.add(key.name))
         self._namespaces.subscribe(lambda key, *_: self._queue.add(key.name.removeprefix(execution_namespace(""))))
@@ -67,7 +67,7 @@ class ClusterController:
             await self._ensure_namespace(cluster)
 
     async def _has_left(self, cluster: Cluster) -> bool:
-        if not await is_unjoining(self._host.client, cluster):
+        if not await is_unjoining(self._context.client, cluster):
             return True  # its Works and its namespace stay, for when the CRD and the Cluster are back
         if await self._has_works(cluster.metadata.name):
             self._queue.add_after(cluster.metadata.name, _WORKS_POLL_SECONDS)
@@ -79,11 +79,11 @@ class ClusterController:
         patch: Json = {}
         if finalizers != cluster.metadata.finalizers:
             patch["metadata"] = {"finalizers": finalizers}
-        if (taints := wanted_taints(cluster, self._host.now())) != cluster.spec.taints:
+        if (taints := wanted_taints(cluster, self._context.now())) != cluster.spec.taints:
             patch["spec"] = {"taints": [taint.to_json() for taint in taints] or None}
         if patch:
             with suppress(NotFound):
-                written = await self._host.client.merge_patch(
+                written = await self._context.client.merge_patch(
                     self._clusters.resource, Key.of(cluster), patch, resource_version=cluster.metadata.resource_version
                 )
                 self._clusters.observe(written)
@@ -91,7 +91,9 @@ class ClusterController:
     async def _has_works(self, name: str) -> bool:
         """Asks the server: a cache might not yet show a Work that was just created."""
         with suppress(NotFound):
-            async with aclosing(self._host.client.pages(_WORKS, Selection(execution_namespace(name)), size=1)) as pages:
+            async with aclosing(
+                self._context.client.pages(_WORKS, ListOptions(execution_namespace(name)), size=1)
+            ) as pages:
                 async for page in pages:
                     if page.items:
                         return True
@@ -101,7 +103,7 @@ class ClusterController:
         name = cluster.metadata.name
         if not is_valid_member_name(name):
             message = f"Nothing can be delivered: a name has up to {MAX_NAME_LENGTH} lowercase letters, digits and '-'"
-            self._host.events.warning(Subject.of(cluster), "InvalidName", message, topic="name")
+            self._context.events.warning(Subject.of(cluster), "InvalidName", message, topic="name")
             return
         namespace = self._namespaces.get(Key("", execution_namespace(name)))
         if namespace is None or (namespace.is_handed_over and not namespace.is_terminating):
@@ -121,4 +123,4 @@ class ClusterController:
     async def _apply_namespace(self, cluster_name: str, **extra: object) -> None:
         metadata = {"name": execution_namespace(cluster_name), "labels": {SYSTEM: "true"}, **extra}
         body = {"apiVersion": NAMESPACES.api_version, "kind": NAMESPACES.kind, "metadata": metadata}
-        self._namespaces.observe(await self._host.client.apply(NAMESPACES, body, force=True))
+        self._namespaces.observe(await self._context.client.apply(NAMESPACES, body, force=True))

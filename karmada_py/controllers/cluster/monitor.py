@@ -10,10 +10,10 @@ from karmada_py.api.cluster import Cluster, ClusterStatus
 from karmada_py.api.config.members import MemberSettings
 from karmada_py.api.membership import READY
 from karmada_py.api.meta import Condition, find_condition, set_condition
-from karmada_py.controllers.cluster.collector import Survey
+from karmada_py.controllers.cluster.collector import ClusterStatusCollector
 from karmada_py.controllers.cluster.enablements import completeness
 from karmada_py.controllers.cluster.readiness import ANSWERING, Readiness, probe, unusable
-from karmada_py.informers.member_clients import MemberConnection, Members
+from karmada_py.informers.member_clients import MemberClients, MemberConnection
 from karmada_py.kube.client import Client
 
 
@@ -21,7 +21,7 @@ class Monitor:
     def __init__(
         self,
         cluster: Cluster,
-        members: Members,
+        members: MemberClients,
         settings: MemberSettings,
         *,
         readiness_changed: Callable[[], None],
@@ -34,7 +34,7 @@ class Monitor:
         self._readiness_changed = readiness_changed
         self._survey_changed = survey_changed
         self._readiness = Readiness(settings, find_condition(cluster.status.conditions, READY))
-        self._survey: Survey | None = None
+        self._survey: ClusterStatusCollector | None = None
         self._is_answering = False
 
     @property
@@ -67,7 +67,7 @@ class Monitor:
         self._readiness.reconnected()
         # A client of its own: a probe that queued behind deliveries would call a busy member dead.
         async with Client(connection.client.connection) as client, asyncio.TaskGroup() as group:
-            survey = Survey(client, self._settings, self._survey_changed)
+            survey = ClusterStatusCollector(client, self._settings, self._survey_changed)
             while True:
                 seen = await probe(client, self._settings.probe_timeout_seconds)
                 if seen == ANSWERING and self._survey is None:

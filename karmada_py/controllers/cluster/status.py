@@ -9,14 +9,14 @@ from karmada_py.api.cluster import Cluster
 from karmada_py.api.membership import READY
 from karmada_py.api.meta import find_condition
 from karmada_py.controllers.cluster.monitor import Monitor
-from karmada_py.informers.member_clients import Members
-from karmada_py.informers.scheduler_cache import FleetState
+from karmada_py.informers.member_clients import MemberClients
+from karmada_py.informers.scheduler_cache import SchedulerCache
 from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.tasks import RestartLimit, start_task
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,11 @@ _WORKERS = 4  # they talk only to the host
 
 
 class ClusterStatusController:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._settings = host.config.members
-        self._members = host.shared(Members)
-        self._clusters = host.informer(Cluster)
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
+        self._settings = context.config.members
+        self._members = context.shared(MemberClients)
+        self._clusters = context.informer(Cluster)
         self._queue = WorkQueue[str]("cluster-status")
         self._monitors: dict[str, Monitor] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -63,9 +63,9 @@ class ClusterStatusController:
             await self._stop_task(name)
             return
         monitor = await self._monitor(cluster)
-        status = monitor.status_of(cluster, self._host.now())
+        status = monitor.status_of(cluster, self._context.now())
         if patch := merge_patch_between(cluster.status.to_json(), status.to_json()):
-            written = await self._host.client.merge_patch(
+            written = await self._context.client.merge_patch(
                 self._clusters.resource,
                 Key.of(cluster),
                 {"status": patch},
@@ -74,7 +74,7 @@ class ClusterStatusController:
             )
             self._clusters.observe(written)
             self._announce(cluster, cluster.replace(status=status))
-        elif monitor.has_current_capacity and (fleet := self._host.shared_if_built(FleetState)):
+        elif monitor.has_current_capacity and (fleet := self._context.shared_if_built(SchedulerCache)):
             # The summary may have counted a workload's pods before its binding showed them, and then will not change.
             fleet.summary_is_current(name)
 
@@ -119,7 +119,7 @@ class ClusterStatusController:
             return
         if new.status == "True":
             log.info("Cluster %s is ready", after.metadata.name)
-            self._host.events.normal(Subject.of(after), new.reason, new.message, topic=READY)
+            self._context.events.normal(Subject.of(after), new.reason, new.message, topic=READY)
         else:
             log.warning("Cluster %s is not ready: %s", after.metadata.name, new.message)
-            self._host.events.warning(Subject.of(after), new.reason, new.message, topic=READY)
+            self._context.events.warning(Subject.of(after), new.reason, new.message, topic=READY)

@@ -30,7 +30,7 @@ from karmada_py.workloads.template import TemplateKey
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
+class ObjectDiff:
     """How one object stands on the member."""
 
     resource: Resource
@@ -49,7 +49,7 @@ class Survey:
 
 
 @dataclass(frozen=True, slots=True)
-class Courier:
+class Applier:
     """Applies and deletes the objects of one Work on its member."""
 
     tracked: TrackedWork
@@ -59,7 +59,7 @@ class Courier:
     pause: Pause
     events: EventRecorder
 
-    async def survey(self, manifest: Json) -> Survey:
+    async def diff(self, manifest: Json) -> ObjectDiff:
         """Only reads. Raises Undeliverable."""
         work, view, key = self.tracked.work, self.view, TemplateKey.of_manifest(manifest)
         resource = await view.watch((manifest["apiVersion"], key.kind))
@@ -70,7 +70,7 @@ class Courier:
         found = await view.read(resource, Key.of(manifest), is_new=is_new)
         view.contested.discard(key)
         if found is None:
-            return Survey(resource, manifest)
+            return ObjectDiff(resource, manifest)
         is_ours = management.is_ours(found, work.metadata.namespace)
         if not is_ours and not management.may_take_over(found, manifest):
             raise Undeliverable(
@@ -84,25 +84,25 @@ class Courier:
         if key not in view.in_step and not is_inherited(found):
             wanted = manifest_to_apply(manifest, found, self.kinds, autoscaled=scaled)
             view.in_step[key] = now if covers(found, wanted) else ""
-        return Survey(resource, manifest, found, is_ours, view.in_step.get(key) == now, scaled)
+        return ObjectDiff(resource, manifest, found, is_ours, view.in_step.get(key) == now, scaled)
 
-    async def apply(self, survey: Survey) -> Json:
+    async def apply(self, diff: ObjectDiff) -> Json:
         """Returns the member's object. Raises Undeliverable or ApiError."""
         key, writer = (
-            TemplateKey.of_manifest(survey.manifest),
-            ObjectWriter(self.view.connection.client, survey.resource),
+            TemplateKey.of_manifest(diff.manifest),
+            ObjectWriter(self.view.connection.client, diff.resource),
         )
         with self._span("apply", key):
             try:
-                if survey.found is None:
-                    live = await self._create(writer, survey.manifest)
+                if diff.found is None:
+                    live = await self._create(writer, diff.manifest)
                 else:
-                    live = await self._update(writer, survey, survey.found)
+                    live = await self._update(writer, diff, diff.found)
             except Conflict:
                 self.view.contested.add(key)
                 raise
         self.view.observe(live)
-        self.view.in_step[key] = _state(survey.manifest, live, survey.is_autoscaled)
+        self.view.in_step[key] = _state(diff.manifest, live, diff.is_autoscaled)
         return live
 
     async def remove(
@@ -136,48 +136,48 @@ class Courier:
         await self.namespaces.create(self.view.connection, Key.of(manifest).namespace)
         return await writer.write(body, None)
 
-    async def _update(self, writer: ObjectWriter, survey: Survey, found: Json) -> Json:
-        manifest = survey.manifest
+    async def _update(self, writer: ObjectWriter, diff: ObjectDiff, found: Json) -> Json:
+        manifest = diff.manifest
         is_predecessor = replacement.is_predecessor(found, manifest)
         if is_predecessor and (kept := replacement.silently_kept(found, manifest)):
-            return await self._replace(writer, survey, found, f"{kept} cannot change")
-        found = await writer.take_fields(found, manifest, is_ours=survey.is_ours)
+            return await self._replace(writer, diff, found, f"{kept} cannot change")
+        found = await writer.take_fields(found, manifest, is_ours=diff.is_ours)
         try:
             return await writer.write(
-                manifest_to_apply(manifest, found, self.kinds, autoscaled=survey.is_autoscaled), found
+                manifest_to_apply(manifest, found, self.kinds, autoscaled=diff.is_autoscaled), found
             )
         except (Invalid, Forbidden) as error:
             if not is_predecessor or not await _could_be_created(writer, manifest):
                 raise
-            return await self._replace(writer, survey, found, str(error))
+            return await self._replace(writer, diff, found, str(error))
 
-    async def _replace(self, writer: ObjectWriter, survey: Survey, old: Json, refusal: str) -> Json:
+    async def _replace(self, writer: ObjectWriter, diff: ObjectDiff, old: Json, refusal: str) -> Json:
         """Deletes an object that came from an earlier template and cannot be updated, and creates the new one."""
-        work, manifest, key = self.tracked.work, survey.manifest, TemplateKey.of_manifest(old)
-        if obstacle := self._why_not_replace(survey):
+        work, manifest, key = self.tracked.work, diff.manifest, TemplateKey.of_manifest(old)
+        if obstacle := self._why_not_replace(diff):
             raise Undeliverable(f"{key} on the member cannot be updated, and {obstacle}: {refusal}")
         if not await self.pause.allows_deleting(work):
             raise Undeliverable(f"{key} on the member must be replaced, but delivery is paused")
         how = replacement.propagation(old, manifest)
         with self._span("delete", key):
-            await writer.client.delete(survey.resource, Key.of(old), uid=old["metadata"]["uid"], propagation=how)
+            await writer.client.delete(diff.resource, Key.of(old), uid=old["metadata"]["uid"], propagation=how)
         self.pause.forget(work)
         message = f"{key} is made again, since its template is a new object and the old one cannot be updated to match"
         self.events.normal(Subject.of(work), "Replaced", message, topic="replacement")
         return await self._create(writer, manifest)
 
-    def _why_not_replace(self, survey: Survey) -> str:
-        if group_kind(survey.manifest) in replacement.HOLDS_DATA:
+    def _why_not_replace(self, diff: ObjectDiff) -> str:
+        if group_kind(diff.manifest) in replacement.HOLDS_DATA:
             return "is never replaced, since it holds data; delete it there to have the new one made"
         if self.tracked.work.spec.preserve_resources_on_deletion:
             return "preserveResourcesOnDeletion keeps it; delete it there to have the new one made"
-        if not (survey.is_ours and self.tracked.replaces_predecessor):
+        if not (diff.is_ours and self.tracked.replaces_predecessor):
             return "its template is not known to have been deleted; delete it there to have the new one made"
         return ""
 
     @contextmanager
     def _span(self, name: str, key: TemplateKey) -> Iterator[None]:
-        context = context_from(self.tracked.notes.get(TRACE_ANNOTATION))
+        context = context_from(self.tracked.annotations.get(TRACE_ANNOTATION))
         with tracer.start_as_current_span(name, context, SpanKind.CLIENT) as span:
             annotate(span, {"workload": str(key), "cluster": self.view.connection.name})
             yield

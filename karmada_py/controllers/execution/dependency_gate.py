@@ -4,22 +4,22 @@ import time
 from collections.abc import Callable
 
 from karmada_py.engine.delivery.tracked_work import TrackedWork
-from karmada_py.informers.applications import Applications
-from karmada_py.informers.templates import Templates
-from karmada_py.informers.works import Works
+from karmada_py.informers.applications import ApplicationIndex
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.template import TemplateKey
 
 _LOOK_AGAIN_SECONDS = 0.5
 
 
-class Ordering:
-    def __init__(self, host: Host, wake: Callable[[TrackedWork, float], None]) -> None:
+class DependencyGate:
+    def __init__(self, context: ControllerContext, wake: Callable[[TrackedWork, float], None]) -> None:
         """`wake(work, seconds)` has a Work looked at again."""
-        self._patience, self._wake = host.config.delivery.dependency_wait_seconds, wake
-        self._templates, self._works = host.shared(Templates), host.shared(Works)
-        self._applications = host.shared(Applications)
+        self._patience, self._wake = context.config.delivery.dependency_wait_seconds, wake
+        self._templates, self._works = context.shared(TemplateInformer), context.shared(WorkInformer)
+        self._applications = context.shared(ApplicationIndex)
         self._waiting_since: dict[Key, float] = {}
         self._works.subscribe(self._on_work)
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from karmada_py.api.base import Json
 from karmada_py.api.meta import Condition, ConditionStatus, set_condition
 from karmada_py.api.work import ManifestStatus, ResourceIdentifier, Work, WorkStatus
-from karmada_py.controllers.execution.applier import Courier, Survey
+from karmada_py.controllers.execution.applier import Applier, ObjectDiff
 from karmada_py.controllers.execution.writer import Undeliverable
 from karmada_py.engine.delivery.tracked_work import APPLIED, AUTOSCALED_REPLICAS
 from karmada_py.kube.errors import ApiError, Conflict
@@ -43,30 +43,30 @@ class Outcome:
     """Whether something differs that was not allowed to be sent."""
 
 
-async def dispatch(work: Work, courier: Courier, kinds: Kinds, may_send: Callable[[], bool]) -> Outcome:
+async def dispatch(work: Work, applier: Applier, kinds: Kinds, may_send: Callable[[], bool]) -> Outcome:
     outcome = Outcome()
     before = {each.identifier.ordinal: each for each in work.status.manifest_statuses}
     for ordinal, manifest in enumerate(work.spec.workload.manifests):
-        last, survey, live, is_in_step = before.get(ordinal), None, None, False
+        last, diff, live, is_in_step = before.get(ordinal), None, None, False
         try:
-            survey = await courier.survey(manifest)
-            live, is_in_step = survey.live, survey.is_in_step
-            if not survey.is_ours and last and is_finished(manifest | {"status": last.status}, kinds):
+            diff = await applier.diff(manifest)
+            live, is_in_step = diff.live, diff.is_in_step
+            if not diff.is_ours and last and is_finished(manifest | {"status": last.status}, kinds):
                 outcome.statuses.append(last)  # to make it again would be to run it again
                 continue
             if not is_in_step and may_send():
-                live, is_in_step = await courier.apply(survey), True
+                live, is_in_step = await applier.apply(diff), True
                 outcome.has_sent = True
             outcome.is_withheld |= not is_in_step
         except Conflict:
             raise
         except (ApiError, Undeliverable) as error:
             outcome.problems.append(str(error))
-        if survey is not None and live is not None:
-            identifier = _identifier(ordinal, survey.resource, manifest)
+        if diff is not None and live is not None:
+            identifier = _identifier(ordinal, diff.resource, manifest)
             state = health(live, kinds) if is_in_step else "Unknown"
             outcome.statuses.append(
-                ManifestStatus(identifier=identifier, status=_status(survey, live, kinds), health=state)
+                ManifestStatus(identifier=identifier, status=_status(diff, live, kinds), health=state)
             )
         elif last and is_finished(manifest | {"status": last.status}, kinds):
             outcome.statuses.append(last)
@@ -100,9 +100,9 @@ def status_after(work: Work, outcome: Outcome, obstacle: Obstacle | None, now: d
     return work.status.replace(conditions=conditions, manifest_statuses=tuple(outcome.statuses))
 
 
-def _status(survey: Survey, live: Json, kinds: Kinds) -> Json | None:
+def _status(diff: ObjectDiff, live: Json, kinds: Kinds) -> Json | None:
     status, path = collect_status(live, kinds), kinds.rule_for(live).replicas
-    if path and retains_replicas(survey.manifest, survey.is_autoscaled) and isinstance(count := dig(live, *path), int):
+    if path and retains_replicas(diff.manifest, diff.is_autoscaled) and isinstance(count := dig(live, *path), int):
         return (status or {}) | {AUTOSCALED_REPLICAS: count}
     return status
 

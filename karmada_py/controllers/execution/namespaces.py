@@ -11,15 +11,15 @@ from karmada_py.api.override import ClusterOverridePolicy
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.controllers.execution.writer import ObjectWriter, Undeliverable
 from karmada_py.engine.delivery.tracked_work import TrackedWork
-from karmada_py.informers.clusters import Destinations
-from karmada_py.informers.member_clients import MemberConnection, Members
-from karmada_py.informers.works import Works
+from karmada_py.informers.destinations import DestinationInformer
+from karmada_py.informers.member_clients import MemberClients, MemberConnection
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import Conflict, Forbidden, Invalid
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.drift import covers
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.kinds import Kinds
@@ -41,15 +41,15 @@ class MemberNamespaces:
     Some labels decide how pods are admitted. A namespace that is not ours, or that has a Work, is left alone.
     """
 
-    def __init__(self, host: Host, pause: Pause) -> None:
-        self._host, self._pause = host, pause
-        self._members, self._destinations = host.shared(Members), host.shared(Destinations)
-        self._on_host = host.watch(Informer(host.client, NAMESPACES, _read))
-        self._overrides = host.informer(ClusterOverridePolicy, optional=True)
+    def __init__(self, context: ControllerContext, pause: Pause) -> None:
+        self._context, self._pause = context, pause
+        self._members, self._destinations = context.shared(MemberClients), context.shared(DestinationInformer)
+        self._on_host = context.watch(Informer(context.client, NAMESPACES, _read))
+        self._overrides = context.informer(ClusterOverridePolicy, optional=True)
         self._in_use = Counter[_Place]()
         """How many Works that may change their member each namespace holds."""
         self._queue = WorkQueue[_Place]("namespaces")
-        host.shared(Works).subscribe(self._on_work)
+        context.shared(WorkInformer).subscribe(self._on_work)
         self._on_host.subscribe(self._on_namespace)
         self._overrides.subscribe(lambda *_: self.sync_all())
         self._destinations.subscribe(self._on_member)
@@ -64,7 +64,7 @@ class MemberNamespaces:
     async def create(self, member: MemberConnection, name: str) -> None:
         """Raises Undeliverable."""
         # A live read, since a label that was set just before the workload was applied must be there before its pods.
-        raw = await self._host.client.get(NAMESPACES, Key("", name))
+        raw = await self._context.client.get(NAMESPACES, Key("", name))
         on_host = _read(raw or {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": name}})
         if on_host.labels.get(keys.SKIP_AUTO_PROPAGATION) == "true":
             raise Undeliverable(f"the member lacks namespace {name}, which is labelled {keys.SKIP_AUTO_PROPAGATION}")
@@ -100,7 +100,7 @@ class MemberNamespaces:
         except (OverrideFailed, Invalid, Forbidden) as error:
             subject = Subject("v1", NAMESPACES.kind, "", key.name, on_host.uid)
             message = f"Cannot update the namespace on {cluster}: {error}"
-            self._host.events.warning(subject, "SyncFailed", message, topic=f"namespace on {cluster}")
+            self._context.events.warning(subject, "SyncFailed", message, topic=f"namespace on {cluster}")
             self._queue.retry(place)
 
     def _manifest(self, on_host: Template, cluster: Cluster) -> Json:

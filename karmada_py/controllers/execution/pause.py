@@ -10,12 +10,12 @@ from opentelemetry.metrics import Observation
 
 from karmada_py.api.base import Json
 from karmada_py.api.work import Work
-from karmada_py.informers.works import Works
-from karmada_py.kube.client import Selection
+from karmada_py.informers.works import WorkInformer
+from karmada_py.kube.client import ListOptions
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig
 
 log = logging.getLogger(__name__)
@@ -27,12 +27,12 @@ _CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", namespaced=True)
 class Pause:
     """The switch is a ConfigMap, so that it outlasts a restart and binds whoever leads next."""
 
-    def __init__(self, host: Host, on_resume: Callable[[], None]) -> None:
-        self._host, self._settings, self._on_resume = host, host.config.delivery, on_resume
-        self._works = host.shared(Works)
+    def __init__(self, context: ControllerContext, on_resume: Callable[[], None]) -> None:
+        self._context, self._settings, self._on_resume = context, context.config.delivery, on_resume
+        self._works = context.shared(WorkInformer)
         self._key = Key(self._settings.pause_namespace, SWITCH_NAME)
-        selection = Selection(self._key.namespace, fields=f"metadata.name={SWITCH_NAME}")
-        self._switch = host.watch(Informer(host.client, _CONFIG_MAPS, _says_paused, selection))
+        selection = ListOptions(self._key.namespace, fields=f"metadata.name={SWITCH_NAME}")
+        self._switch = context.watch(Informer(context.client, _CONFIG_MAPS, _says_paused, selection))
         self._switch.subscribe(self._on_switch)
         self._deletions = deque[float]()
         self._has_braked = False
@@ -70,10 +70,10 @@ class Pause:
     async def _throw(self, reason: str) -> None:
         data = {"paused": "true", "reason": reason}
         body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": self._key._asdict(), "data": data}
-        stored = await self._host.client.apply(_CONFIG_MAPS, body, force=True)
+        stored = await self._context.client.apply(_CONFIG_MAPS, body, force=True)
         self._switch.observe(stored)
         message = f"Delivery is paused, because of {reason}. To go on, delete this ConfigMap"
-        self._host.events.warning(Subject.of(stored), "DeletionBrake", message)
+        self._context.events.warning(Subject.of(stored), "DeletionBrake", message)
 
     def _on_switch(self, _: Key, was_paused: bool | None, is_paused: bool | None) -> None:
         if is_paused and not was_paused:

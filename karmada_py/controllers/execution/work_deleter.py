@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 from karmada_py.api.keys import WORK_FINALIZER
 from karmada_py.api.work import Work
-from karmada_py.controllers.execution.applier import Courier
+from karmada_py.controllers.execution.applier import Applier
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
-from karmada_py.informers.works import Works
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig, group_kind
 
 log = logging.getLogger(__name__)
@@ -27,12 +27,12 @@ def must_go(tracked: TrackedWork, destination: Destination | None) -> bool:
     return destination.is_let_go or (destination.leaving_since is not None and tracked.template is None)
 
 
-class Retiring:
-    def __init__(self, host: Host, pause: Pause, wake: Callable[[TrackedWork, float], None]) -> None:
+class WorkDeleter:
+    def __init__(self, context: ControllerContext, pause: Pause, wake: Callable[[TrackedWork, float], None]) -> None:
         """`wake(work, seconds)` has a Work looked at again."""
-        self._works, self._events, self._pause, self._wake = host.shared(Works), host.events, pause, wake
+        self._works, self._events, self._pause, self._wake = context.shared(WorkInformer), context.events, pause, wake
 
-    async def retire(self, tracked: TrackedWork, destination: Destination | None, courier: Courier | None) -> None:
+    async def retire(self, tracked: TrackedWork, destination: Destination | None, applier: Applier | None) -> None:
         """`courier` is None if the member cannot be reached. Whatever holds this up wakes the Work when it ends."""
         work = tracked.work
         if destination is None or (destination.leaving_since and not destination.is_ready):
@@ -44,7 +44,7 @@ class Retiring:
         if is_suspended and not destination.leaving_since:
             return
         preserve = bool(work.spec.preserve_resources_on_deletion) or destination.keeps_workloads or is_suspended
-        orphans = tracked.notes.get(RETIRED) == Retirement.ORPHANED
+        orphans = tracked.annotations.get(RETIRED) == Retirement.ORPHANED
         if not preserve and self._defines_a_kind_in_use(tracked):
             self._wake(tracked, _LOOK_AGAIN_SECONDS)
             return
@@ -57,9 +57,9 @@ class Retiring:
         if destination.is_pull:
             if await may_go():
                 await self._hand_to_agent(tracked, preserve or orphans)  # an agent can only delete with the dependents
-        elif courier is not None:
+        elif applier is not None:
             for manifest in work.spec.workload.manifests:
-                if not await courier.remove(
+                if not await applier.remove(
                     manifest, "Release" if preserve else "Orphan" if orphans else "Background", may_go
                 ):
                     return

@@ -6,17 +6,17 @@ import logging
 from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.meta import find_condition
-from karmada_py.controllers.failover.rate_limiter import Pacer
+from karmada_py.controllers.failover.rate_limiter import EvictionRateLimiter
 from karmada_py.engine.failover.assessment import NEEDS_ATTENTION, Assessment, Timing, assess, is_concerned
 from karmada_py.engine.failover.eviction import evicted
-from karmada_py.engine.failover.outages import IGNORE_PAUSE, Outages, Standing
+from karmada_py.engine.failover.outages import IGNORE_PAUSE, ClusterHealth, Outages
 from karmada_py.engine.failover.progress import Progress
 from karmada_py.engine.failover.timers import NEVER
-from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.failover import FailoverTelemetry
 
 log = logging.getLogger(__name__)
@@ -30,18 +30,18 @@ _OVERDUE = {Progress.MOVING: "its replacement is not healthy yet", Progress.STRA
 
 
 class FailoverController:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._settings = host.config.failover
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
+        self._settings = context.config.failover
         # Within one probe period every member has been asked, so a fault on our side shows before it evicts.
-        self._timing = Timing(self._settings.grace_period_seconds, settle=host.config.members.probe_period_seconds)
-        self._bindings = host.shared(Bindings)
-        self._clusters = host.informer(Cluster)
+        self._timing = Timing(self._settings.grace_period_seconds, settle=context.config.members.probe_period_seconds)
+        self._bindings = context.shared(BindingInformer)
+        self._clusters = context.informer(Cluster)
         self._outages = Outages.of((), self._settings.pause_above_dead_share)
         self._fleet_changed = asyncio.Event()
         self._queue = WorkQueue[Key]("failover")
-        self._pacer = Pacer(self._settings.evictions_per_second, self._queue.add)
-        self._telemetry = FailoverTelemetry(lambda: self._outages, lambda: self._pacer.waiting)
+        self._rate_limiter = EvictionRateLimiter(self._settings.evictions_per_second, self._queue.add)
+        self._telemetry = FailoverTelemetry(lambda: self._outages, lambda: self._rate_limiter.waiting)
         self._clusters.subscribe(self._on_cluster)
         self._bindings.subscribe(self._on_binding)
 
@@ -52,17 +52,17 @@ class FailoverController:
             group.create_task(self._queue.run(self._reconcile, _WORKERS))
             # What is stored may date from before a restart, and the members may have recovered since.
             await asyncio.sleep(self._timing.settle)
-            await self._pacer.run()
+            await self._rate_limiter.run()
 
     def _on_cluster(self, key: Key, _: Cluster | None, new: Cluster | None) -> None:
-        if (new and Standing.of(new)) != self._outages.clusters.get(key.name):
+        if (new and ClusterHealth.of(new)) != self._outages.clusters.get(key.name):
             self._fleet_changed.set()
 
     def _on_binding(self, key: Key, _: Binding | None, new: Binding | None) -> None:
         if new is not None and is_concerned(new, self._outages):
             self._queue.add(key, priority=_priority(new))
         else:
-            self._pacer.withdraw(key)
+            self._rate_limiter.withdraw(key)
 
     async def _follow_fleet(self) -> None:
         while True:
@@ -78,15 +78,15 @@ class FailoverController:
     async def _reconcile(self, key: Key) -> None:
         binding = self._bindings.get(key)
         if binding is None or binding.metadata.deletion_timestamp or self._bindings.is_unreadable(key):
-            self._pacer.withdraw(key)
+            self._rate_limiter.withdraw(key)
             return
-        now = self._host.now()
+        now = self._context.now()
         found = assess(binding, self._outages, self._timing, now)
         if found.next_look != NEVER:
             self._queue.add_after(key, (found.next_look - now).total_seconds(), priority=_priority(binding))
         if not found.evictions:
-            self._pacer.withdraw(key)
-        elif not self._pacer.ask(key, _priority(binding)):
+            self._rate_limiter.withdraw(key)
+        elif not self._rate_limiter.ask(key, _priority(binding)):
             found.evictions.clear()
         wanted = evicted(found.binding, found.evictions)
         stored = await self._bindings.write(binding, wanted)
@@ -95,7 +95,7 @@ class FailoverController:
 
     def _announce(self, binding: Binding, found: Assessment) -> None:
         """An Event's topic names the eviction, so that a second one from the same cluster is news again."""
-        events, subject = self._host.events, Subject.of(binding)
+        events, subject = self._context.events, Subject.of(binding)
         for task, progress in found.closed:
             reason, message = _CLOSED[progress]
             events.normal(subject, reason, message.format(task.from_cluster), topic=_topic("end", task))
@@ -121,7 +121,7 @@ class FailoverController:
         log.warning("%s", message)
         for cluster in self._clusters.values():
             if outages.is_dead(cluster.metadata.name):
-                self._host.events.warning(Subject.of(cluster), "FailoverPaused", message, topic="failover")
+                self._context.events.warning(Subject.of(cluster), "FailoverPaused", message, topic="failover")
 
 
 def _priority(binding: Binding) -> int:

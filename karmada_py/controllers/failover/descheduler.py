@@ -14,32 +14,32 @@ from karmada_py.engine.failover.descheduling import descheduled, is_stuck, runna
 from karmada_py.engine.failover.outages import Outages
 from karmada_py.engine.failover.timers import after
 from karmada_py.engine.model.request import targets_of
-from karmada_py.informers.bindings import Bindings, template_of
-from karmada_py.informers.member_clients import MemberConnection, Members
-from karmada_py.informers.scheduler_cache import FleetState
-from karmada_py.kube.client import Selection
+from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.member_clients import MemberClients, MemberConnection
+from karmada_py.informers.scheduler_cache import SchedulerCache
+from karmada_py.kube.client import ListOptions
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig
 
 log = logging.getLogger(__name__)
 
 _PODS = Resource("v1", "Pod", "pods", namespaced=True)
-_WITHOUT_A_NODE = Selection(fields="spec.nodeName=,status.phase=Pending")
+_WITHOUT_A_NODE = ListOptions(fields="spec.nodeName=,status.phase=Pending")
 _MEMBERS_AT_ONCE = 16
 
 
 class DeschedulerController:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._settings = host.config.failover
-        self._bindings = host.shared(Bindings)
-        self._clusters = host.informer(Cluster)
-        self._members = host.shared(Members)
-        self._snapshot = host.shared(FleetState).snapshot
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
+        self._settings = context.config.failover
+        self._bindings = context.shared(BindingInformer)
+        self._clusters = context.informer(Cluster)
+        self._members = context.shared(MemberClients)
+        self._snapshot = context.shared(SchedulerCache).snapshot
         self._inspections = WorkQueue[str]("descheduler")
         self._expiries = WorkQueue[Key]("replica-limits")
         self._suspects: dict[str, list[Key]] = {}
@@ -54,7 +54,7 @@ class DeschedulerController:
 
     def _look_round(self) -> None:
         """Reads only the caches. A member is asked nothing while its workloads are healthy."""
-        now, outages = self._host.now(), Outages.of(self._clusters.values(), self._settings.pause_above_dead_share)
+        now, outages = self._context.now(), Outages.of(self._clusters.values(), self._settings.pause_above_dead_share)
         self._suspects = defaultdict(list)
         for binding in self._bindings:
             if without_expired_limits(binding, now) is not binding:
@@ -66,14 +66,14 @@ class DeschedulerController:
 
     async def _lift_limits(self, key: Key) -> None:
         if binding := self._bindings.get(key):
-            await self._bindings.write(binding, without_expired_limits(binding, self._host.now()))
+            await self._bindings.write(binding, without_expired_limits(binding, self._context.now()))
 
     async def _inspect(self, cluster: str) -> None:
         keys, member = self._suspects.get(cluster), self._members.get(cluster)
         if not keys or member is None:
             return
         waiting = await member.client.list(_PODS, _WITHOUT_A_NODE)
-        patience, now = self._settings.unschedulable_seconds, self._host.now()
+        patience, now = self._settings.unschedulable_seconds, self._context.now()
         namespaces = {pod["metadata"]["namespace"] for pod in waiting if is_stuck(pod, patience, now)}
         for key in keys:
             binding = self._bindings.get(key)
@@ -85,11 +85,11 @@ class DeschedulerController:
 
     async def _deschedule(self, binding: Binding, member: MemberConnection) -> None:
         cluster, share = member.name, targets_of(binding)[member.name]
-        pods, now = await _pods_of(binding, member, share), self._host.now()
+        pods, now = await _pods_of(binding, member, share), self._context.now()
         can_run = runnable(share, pods, self._settings.unschedulable_seconds, now)
         if can_run == share:
             return
-        events, subject, topic = self._host.events, Subject.of(binding), f"deschedule {cluster}"
+        events, subject, topic = self._context.events, Subject.of(binding), f"deschedule {cluster}"
         finding = f"Cluster {cluster} has no node for {share - can_run} of its {share} replicas"
         until = after(now, self._settings.replica_limit_seconds)
         if (wanted := descheduled(binding, cluster, can_run, self._snapshot, until)) is None:
@@ -113,5 +113,5 @@ async def _pods_of(binding: Binding, member: MemberConnection, share: int) -> li
     if dig(live, "spec", "replicas") != share or not (selector.match_labels or selector.match_expressions):
         return []
     labels = ",".join(f"{name}={value}" for name, value in selector.match_labels.items())
-    pods = await member.client.list(_PODS, Selection(namespace, labels))
+    pods = await member.client.list(_PODS, ListOptions(namespace, labels))
     return [pod for pod in pods if selector.matches(dig(pod, "metadata", "labels") or {})]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from karmada_py.kube.resource import Key
 
 
-class Pacer:
+class EvictionRateLimiter:
     """Gives the waiting bindings their turns one at a time, the highest priority first."""
 
     def __init__(self, per_second: float, on_turn: Callable[[Key], None]) -> None:

@@ -5,12 +5,12 @@ import logging
 from karmada_py.api.rebalancer import ObjectReference, WorkloadRebalancer
 from karmada_py.engine.failover.rebalancing import expiry_of, outstanding, status_with, with_reschedule
 from karmada_py.engine.failover.timers import NEVER
-from karmada_py.informers.bindings import Bindings
+from karmada_py.informers.bindings import BindingInformer
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.template import TemplateKey
 
@@ -18,13 +18,13 @@ log = logging.getLogger(__name__)
 
 
 class RebalancerController:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
         self._queue = WorkQueue[Key]("rebalancer")
-        self._bindings = host.shared(Bindings)
-        self._rebalancers = host.informer(WorkloadRebalancer, optional=True)
+        self._bindings = context.shared(BindingInformer)
+        self._rebalancers = context.informer(WorkloadRebalancer, optional=True)
         self._rebalancers.subscribe(lambda key, *_: self._queue.add(key))
-        self._rebalancers.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+        self._rebalancers.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
 
     async def run(self) -> None:
         await self._queue.run(self._reconcile)
@@ -41,7 +41,7 @@ class RebalancerController:
                 log.log(logging.DEBUG if isinstance(error, Conflict) else logging.WARNING, "%s; retrying", error)
                 self._queue.retry(key)
 
-        client, resource, now = self._host.client, self._rebalancers.resource, self._host.now()
+        client, resource, now = self._context.client, self._rebalancers.resource, self._context.now()
         version = rebalancer.metadata.resource_version
         if patch := merge_patch_between(rebalancer.status.to_json(), status_with(rebalancer, reached, now).to_json()):
             self._rebalancers.observe(
@@ -59,5 +59,5 @@ class RebalancerController:
         template = TemplateKey(group_of(workload.api_version), workload.kind, workload.namespace, workload.name)
         bindings = self._bindings.of_template(template)
         for binding in bindings:
-            await self._bindings.write(binding, with_reschedule(binding, rebalancer, self._host.now()))
+            await self._bindings.write(binding, with_reschedule(binding, rebalancer, self._context.now()))
         return bool(bindings)

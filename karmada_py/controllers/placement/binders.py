@@ -7,17 +7,17 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.config.extenders import Extender
 from karmada_py.api.meta import find_condition, set_condition
 from karmada_py.controllers.placement.extenders.client import ExtenderFailed
-from karmada_py.controllers.placement.extenders.clients import Panel
+from karmada_py.controllers.placement.extenders.clients import ExtenderClients
 from karmada_py.engine.model.request import targets_of
 from karmada_py.engine.scheduler.decision import SCHEDULED
-from karmada_py.informers.bindings import Bindings
+from karmada_py.informers.bindings import BindingInformer
 from karmada_py.kube.errors import Conflict
 
 log = logging.getLogger(__name__)
 
 
 async def bind_through(
-    binders: Sequence[Extender], panel: Panel, bindings: Bindings, before: Binding, wanted: Binding
+    binders: Sequence[Extender], extenders: ExtenderClients, bindings: BindingInformer, before: Binding, wanted: Binding
 ) -> tuple[Binding, Binding]:
     """Returns the binding as it is now stored, and as it should be once our own marks are on it.
 
@@ -27,7 +27,7 @@ async def bind_through(
     for binder in binders:
         try:
             try:
-                await panel.client(binder).bind(stored, clusters)
+                await extenders.client(binder).bind(stored, clusters)
             finally:
                 stored = await bindings.refresh(before)
             if targets_of(stored) != clusters:

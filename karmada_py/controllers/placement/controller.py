@@ -6,58 +6,58 @@ from contextlib import nullcontext
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import find_condition
-from karmada_py.controllers.placement.queue import PlacementQueue
-from karmada_py.controllers.placement.scheduler import Scheduling, with_trace
+from karmada_py.controllers.placement.queue import SchedulingQueue
+from karmada_py.controllers.placement.scheduler import SchedulerReconciler, with_trace
 from karmada_py.engine.framework.observer import Notes
 from karmada_py.engine.model.request import mobility_of
 from karmada_py.engine.scheduler.decision import SCHEDULED
-from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.spans import root_span
 from karmada_py.workloads.template import TemplateKey
 
 
 class PlacementController:
-    def __init__(self, host: Host, controllers: Collection[str]) -> None:
-        self._bindings = host.shared(Bindings)
-        self._queue = PlacementQueue()
+    def __init__(self, context: ControllerContext, controllers: Collection[str]) -> None:
+        self._bindings = context.shared(BindingInformer)
+        self._queue = SchedulingQueue()
         self._writing: set[Key] = set()
-        self._scheduling = Scheduling(host, self._queue) if "scheduler" in controllers else None
+        self._scheduler = SchedulerReconciler(context, self._queue) if "scheduler" in controllers else None
         # These two bring kopf and most of delivery with them, so only a process that needs them loads them.
-        self._detecting = self._recall = None
+        self._detector = self._recovery = None
         if "detector" in controllers:
-            from karmada_py.controllers.placement.detector import Detecting
+            from karmada_py.controllers.placement.detector import DetectorReconciler
 
-            self._detecting = Detecting(host, self._queue, controllers)
+            self._detector = DetectorReconciler(context, self._queue, controllers)
         if "binding" in controllers:
-            from karmada_py.controllers.placement.recovery import Recall
+            from karmada_py.controllers.placement.recovery import PlacementRecovery
 
-            self._recall = Recall(host)
+            self._recovery = PlacementRecovery(context)
         self._bindings.subscribe(self._on_binding)
-        host.add_busy_probe(lambda: not self._queue.idle.is_set())
+        context.add_busy_probe(lambda: not self._queue.idle.is_set())
 
     async def run(self) -> None:
-        if self._detecting:
-            await self._detecting.wait_until_synced()
+        if self._detector:
+            await self._detector.wait_until_synced()
         self._queue.is_open = True
         for binding in sorted(self._bindings, key=template_of):
-            is_routine = _is_settled(binding) and not (self._detecting and self._detecting.has_changed_since(binding))
+            is_routine = _is_settled(binding) and not (self._detector and self._detector.has_changed_since(binding))
             (self._queue.add_routine if is_routine else self._queue.add_binding)(binding)
         async with asyncio.TaskGroup() as group:
-            if self._detecting:
-                self._detecting.add_unbound()
-                group.create_task(self._detecting.statuses.run())
+            if self._detector:
+                self._detector.add_unbound()
+                group.create_task(self._detector.statuses.run())
             group.create_task(self._queue.run(self._reconcile))
 
     async def _reconcile(self, key: TemplateKey) -> None:
         notes: Notes = {"workload": str(key)}
-        noting_denial = self._detecting.statuses.noting_denial(key) if self._detecting else nullcontext()
+        noting_denial = self._detector.statuses.noting_denial(key) if self._detector else nullcontext()
         with root_span("reconcile", notes), noting_denial:
             bindings = iter(self._bindings.of_template(key))
             existing = next(bindings, None)
-            wanted = await self._detecting.wanted(key, existing, notes) if self._detecting else existing
+            wanted = await self._detector.wanted(key, existing, notes) if self._detector else existing
             await self._write(existing, wanted, notes)
             for binding in bindings:
                 await self._write(binding, binding, {})
@@ -65,15 +65,15 @@ class PlacementController:
     async def _write(self, existing: Binding | None, wanted: Binding | None, notes: Notes) -> None:
         if wanted is None or self._bindings.is_unreadable(key := Key.of(wanted)):
             return
-        if self._recall:
-            if seconds := self._recall.seconds_to_wait(wanted):
+        if self._recovery:
+            if seconds := self._recovery.seconds_to_wait(wanted):
                 self._queue.add_after(wanted, seconds)
                 return
-            wanted = self._recall.completed(wanted)
+            wanted = self._recovery.completed(wanted)
         self._writing.add(key)
         try:
-            if self._scheduling:
-                stored = await self._scheduling.schedule(existing, wanted, notes)
+            if self._scheduler:
+                stored = await self._scheduler.schedule(existing, wanted, notes)
             else:
                 stored = await self._bindings.write(existing, with_trace(existing, wanted))
         except (NotFound, Forbidden) as error:
@@ -83,19 +83,23 @@ class PlacementController:
             return
         finally:
             self._writing.discard(key)
-            if self._scheduling:
-                self._scheduling.telemetry.flush()
+            if self._scheduler:
+                self._scheduler.telemetry.flush()
         if (cached := self._bindings.get(key)) is not stored:
             self._on_binding(key, stored, cached)
 
     def _on_binding(self, key: Key, old: Binding | None, new: Binding | None) -> None:
         """Our own writes, and those of delivery to the status, need no second look."""
-        if key in self._writing or not self._queue.is_open or (old and new and _essence(old) == _essence(new)):
+        if (
+            key in self._writing
+            or not self._queue.is_open
+            or (old and new and _watched_fields(old) == _watched_fields(new))
+        ):
             return
         for binding in filter(None, (old, new)):
             self._queue.add_binding(binding)
-        if self._scheduling and new:
-            self._scheduling.telemetry.queued("BindingUpdate" if old else "BindingAdd")
+        if self._scheduler and new:
+            self._scheduler.telemetry.queued("BindingUpdate" if old else "BindingAdd")
 
 
 def _is_settled(binding: Binding) -> bool:
@@ -104,7 +108,7 @@ def _is_settled(binding: Binding) -> bool:
     return is_current and condition is not None and condition.status == "True"
 
 
-def _essence(binding: Binding) -> object:
+def _watched_fields(binding: Binding) -> object:
     meta, status = binding.metadata, binding.status
     said = find_condition(status.conditions, SCHEDULED), status.last_scheduled_time, mobility_of(binding)
     return meta.uid, meta.generation, meta.labels, meta.annotations, meta.owner_references, said

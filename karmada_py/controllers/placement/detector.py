@@ -10,20 +10,20 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
 from karmada_py.api.policy import Policy
 from karmada_py.controllers.placement.policy_status import PolicyStatuses
-from karmada_py.controllers.placement.queue import PlacementQueue, priority_of
+from karmada_py.controllers.placement.queue import SchedulingQueue, priority_of
 from karmada_py.engine.detector import Detection, Detector, PolicyIndex, PolicyKey, claim_of, match, read_claim
 from karmada_py.engine.framework.observer import Notes
-from karmada_py.informers.bindings import Bindings, is_owned, template_of
-from karmada_py.informers.policies import PolicyWatch
-from karmada_py.informers.templates import Api, Templates
+from karmada_py.informers.bindings import BindingInformer, is_owned, template_of
+from karmada_py.informers.policies import PolicyInformer
+from karmada_py.informers.templates import Api, TemplateInformer
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.spans import child_span
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.interpreter.kinds import is_built_in
-from karmada_py.workloads.selection import closeness
+from karmada_py.workloads.selection import specificity
 from karmada_py.workloads.template import ORPHAN_FINALIZER, Template, TemplateKey
 
 log = logging.getLogger(__name__)
@@ -32,16 +32,19 @@ PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "PriorityClass", "prioritycl
 _COLLECTOR_SECONDS = 5.0
 
 
-class Detecting:
-    def __init__(self, host: Host, queue: PlacementQueue, controllers: Collection[str]) -> None:
-        self._host, self._queue = host, queue
-        self._bindings, self._templates = host.shared(Bindings), host.shared(Templates)
-        self._policies = host.shared(PolicyWatch)
+class DetectorReconciler:
+    def __init__(self, context: ControllerContext, queue: SchedulingQueue, controllers: Collection[str]) -> None:
+        self._context, self._queue = context, queue
+        self._bindings, self._templates = context.shared(BindingInformer), context.shared(TemplateInformer)
+        self._policies = context.shared(PolicyInformer)
         self._index, self._priorities = PolicyIndex(), dict[str, int]()
         self._made_by_custom_kinds: set[TemplateKey] = set()
         self._orphaning_since: dict[TemplateKey, float] = {}
-        self.statuses = PolicyStatuses(host, queue, controllers)
-        overrides = host.informer(OverridePolicy, optional=True), host.informer(ClusterOverridePolicy, optional=True)
+        self.statuses = PolicyStatuses(context, queue, controllers)
+        overrides = (
+            context.informer(OverridePolicy, optional=True),
+            context.informer(ClusterOverridePolicy, optional=True),
+        )
         self._detector = Detector(
             self._index,
             self._templates.exclusions,
@@ -51,10 +54,12 @@ class Detecting:
         )
         queue.created = self._created
         self._policies.subscribe(self._on_policy)
-        self._policies.subscribe_unreadable(lambda _, found: host.events.unreadable(found))
+        self._policies.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
         self._templates.subscribe(self._on_template)
         self._templates.subscribe_kinds(self._on_kind)
-        host.watch(Informer(host.client, PRIORITY_CLASSES, lambda raw: int(raw["value"]))).subscribe(self._on_priority)
+        context.watch(Informer(context.client, PRIORITY_CLASSES, lambda raw: int(raw["value"]))).subscribe(
+            self._on_priority
+        )
         for informer in overrides:
             informer.subscribe(self._on_override)
 
@@ -124,19 +129,19 @@ class Detecting:
     def _announce(self, template: Template, detection: Detection) -> None:
         subject = Subject(template.api_version, *template.key[1:], template.uid)
         if detection.blocked:
-            self._host.events.warning(subject, "ApplyPolicyFailed", detection.why_not, topic="policy")
+            self._context.events.warning(subject, "ApplyPolicyFailed", detection.why_not, topic="policy")
         elif detection.match.preempted and (winner := detection.match.winner):
             message = f"{PolicyKey.of(winner)} has taken it from {detection.match.preempted}"
-            self._host.events.normal(subject, "PreemptPolicySucceed", message, topic="policy")
+            self._context.events.normal(subject, "PreemptPolicySucceed", message, topic="policy")
 
     def _on_policy(self, key: Key, old: Policy | None, new: Policy | None) -> None:
-        if old and new and _essence(old) == _essence(new):
+        if old and new and _watched_fields(old) == _watched_fields(new):
             return
         if new is not None:
             self._index.add(new, self._policies.edited(key))
         elif old is not None:
             self._index.remove(PolicyKey.of(old))
-        self._templates.want(PolicyWatch, self._index.selected_kinds)
+        self._templates.want(PolicyInformer, self._index.selected_kinds)
         if self._queue.is_open and (policy := new or old):
             affected = {*self.statuses.templates_of(PolicyKey.of(policy)), *self._made_by_custom_kinds}
             self._add_all(affected.union(self._selected_by(policy)))
@@ -149,7 +154,7 @@ class Detecting:
                 in_reach: Iterable[Template] = self._templates.versions(key)
             else:
                 in_reach = self._templates.of_kind((selector.api_version, selector.kind), namespace)
-            yield from (template.key for template in in_reach if closeness([selector], template))
+            yield from (template.key for template in in_reach if specificity([selector], template))
 
     def _on_template(self, key: TemplateKey, old: Template | None, new: Template | None) -> None:
         if new is None or not new.orphans_dependents:
@@ -201,6 +206,6 @@ def _priority_class(policy: Policy) -> str:
     return policy.spec.schedule_priority.priority_class_name if policy.spec.schedule_priority else ""
 
 
-def _essence(policy: Policy) -> object:
+def _watched_fields(policy: Policy) -> object:
     """All of a policy that bindings depend on."""
     return policy.metadata.uid, policy.permanent_id, policy.metadata.deletion_timestamp, policy.spec

@@ -6,7 +6,7 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
-from karmada_py.engine.model.karmada_managed import is_foreign
+from karmada_py.engine.model.karmada_managed import is_karmada_managed
 from karmada_py.engine.scheduler.decision import SCHEDULED, Decision, summarize
 from karmada_py.informers.bindings import template_of
 from karmada_py.kube.events import EventRecorder, Subject
@@ -24,7 +24,7 @@ def announce(events: EventRecorder, decision: Decision, stored: Binding) -> None
     said, template = find_condition(stored.status.conditions, SCHEDULED), template_of(stored)
     was_refused = said is not None and said.status != "True"
     subjects, resource = [Subject.of(stored)], stored.spec.resource
-    like_karmada = is_foreign(stored)
+    like_karmada = is_karmada_managed(stored)
     source = (stored.spec.scheduler_name or DEFAULT_SCHEDULER) if like_karmada else ""
     if (like_karmada or was_refused or not decision.is_placed) and resource.uid:
         subjects.append(Subject(resource.api_version, *template[1:], resource.uid))

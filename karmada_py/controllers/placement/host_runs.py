@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from karmada_py.api.keys import TEMPLATES_ONLY
-from karmada_py.informers.templates import Templates
-from karmada_py.kube.client import Selection
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.kube.client import ListOptions
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import NAMESPACES, Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.template import Template, TemplateKey
 
 _MAKE_PODS = frozenset(
@@ -23,11 +23,14 @@ class HostRuns:
     """A controller at work shows in the status that it writes, so a bare API server runs nothing."""
 
     def __init__(
-        self, host: Host, on_template: Callable[[TemplateKey], None], on_namespace: Callable[[str], None]
+        self,
+        context: ControllerContext,
+        on_template: Callable[[TemplateKey], None],
+        on_namespace: Callable[[str], None],
     ) -> None:
-        self._templates, self._on_change = host.shared(Templates), on_template
-        labelled = Selection(labels=f"{TEMPLATES_ONLY}=true")
-        self._templates_only = host.watch(Informer(host.client, NAMESPACES, bool, labelled))
+        self._templates, self._on_change = context.shared(TemplateInformer), on_template
+        labelled = ListOptions(labels=f"{TEMPLATES_ONLY}=true")
+        self._templates_only = context.watch(Informer(context.client, NAMESPACES, bool, labelled))
         self._templates_only.subscribe(lambda key, *_: on_namespace(key.name))
         self._templates.subscribe(self._on_template)
 

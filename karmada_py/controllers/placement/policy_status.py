@@ -11,23 +11,23 @@ from karmada_py.api.cluster import Cluster
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import Policy, PolicyStatus
 from karmada_py.controllers.placement.host_runs import HostRuns
-from karmada_py.controllers.placement.queue import PlacementQueue
+from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.engine.delivery.binding_health import FAULTS, HEALTHY, HealthReason
 from karmada_py.engine.detector import Detection, Loser, PolicyIndex, PolicyKey
 from karmada_py.engine.detector.policy_report import READY, Findings, named_clusters, policy_status
 from karmada_py.engine.scheduler.decision import SCHEDULED
-from karmada_py.informers.bindings import Bindings, template_of
+from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.dynamic import denial_in
-from karmada_py.informers.policies import PolicyWatch
-from karmada_py.informers.templates import Api, Templates
+from karmada_py.informers.policies import PolicyInformer
+from karmada_py.informers.templates import Api, TemplateInformer
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.selection import closeness
+from karmada_py.workloads.selection import specificity
 from karmada_py.workloads.template import TemplateKey
 
 _GATHER_SECONDS = 0.5
@@ -48,10 +48,10 @@ class _Outcome(NamedTuple):
 
 
 class PolicyStatuses:
-    def __init__(self, host: Host, placements: PlacementQueue, controllers: Collection[str]) -> None:
-        self._host, self._placements, self._controllers = host, placements, controllers
-        self._policies, self._templates = host.shared(PolicyWatch), host.shared(Templates)
-        self._bindings, self._clusters = host.shared(Bindings), host.informer(Cluster)
+    def __init__(self, context: ControllerContext, placements: SchedulingQueue, controllers: Collection[str]) -> None:
+        self._context, self._placements, self._controllers = context, placements, controllers
+        self._policies, self._templates = context.shared(PolicyInformer), context.shared(TemplateInformer)
+        self._bindings, self._clusters = context.shared(BindingInformer), context.informer(Cluster)
         self._outcomes: dict[TemplateKey, _Outcome] = {}
         self._selected: defaultdict[PolicyKey, set[TemplateKey]] = defaultdict(set)
         self._denials: dict[TemplateKey, str] = {}
@@ -62,7 +62,7 @@ class PolicyStatuses:
         self._bindings.subscribe(self._on_binding)
         self._clusters.subscribe(self._on_cluster)
         self._templates.subscribe_kinds(self._on_kind)
-        self._host_runs = HostRuns(host, self._touch_holder, self._on_namespace)
+        self._host_runs = HostRuns(context, self._touch_holder, self._on_namespace)
 
     def templates_of(self, policy: PolicyKey) -> Set[TemplateKey]:
         """Those that it selects, whether or not it holds them."""
@@ -76,7 +76,7 @@ class PolicyStatuses:
             entry.key
             for version in (self._templates.versions(template) if detection.excluded else ())
             for entry in self._index.candidates(version)
-            if closeness(entry.selectors, version)
+            if specificity(entry.selectors, version)
         }
         losers = tuple(Loser(policy, detection.excluded) for policy in sorted(selecting))
         self._set(template, _Outcome(None, "", losers) if losers else None)
@@ -159,7 +159,7 @@ class PolicyStatuses:
         policy = self._policies.get(key)
         if policy is None or key in self._policies.unreadable or (findings := self._findings(policy)) is None:
             return
-        status = policy_status(policy, findings, self._host.now())
+        status = policy_status(policy, findings, self._context.now())
         if status != policy.status:
             self._announce(policy, status)
             await self._write(policy, status)
@@ -218,7 +218,9 @@ class PolicyStatuses:
         for condition in status.conditions:
             said = find_condition(policy.status.conditions, condition.type)
             if condition.type != READY and (said is None or said.message != condition.message):
-                self._host.events.warning(Subject.of(policy), condition.type, condition.message, topic=condition.type)
+                self._context.events.warning(
+                    Subject.of(policy), condition.type, condition.message, topic=condition.type
+                )
 
     async def _write(self, policy: Policy, status: PolicyStatus) -> None:
         patch = {"status": merge_patch_between(policy.status.to_json(), status.to_json())}
@@ -226,7 +228,7 @@ class PolicyStatuses:
         resource, version = Resource.of(type(policy)), policy.metadata.resource_version
         # The policy has just been deleted, or its CRD is Karmada's, which has no status.
         with suppress(NotFound):
-            reply = await self._host.client.merge_patch(
+            reply = await self._context.client.merge_patch(
                 resource, Key.of(policy), patch, subresource="status", resource_version=version
             )
             self._policies.observe(reply)

@@ -12,7 +12,7 @@ from karmada_py.workloads.template import TemplateKey
 _WORKERS = 16
 
 
-class PlacementQueue:
+class SchedulingQueue:
     """Closed until we lead and every cache has synced: no rank is known before, and the first pass takes everything."""
 
     def __init__(self) -> None:

@@ -15,23 +15,23 @@ from karmada_py.engine.model.applied import canonical
 from karmada_py.engine.model.request import AT_ZERO_ANNOTATION
 from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.informers.bindings import template_of
-from karmada_py.informers.clusters import Destinations
-from karmada_py.informers.templates import Templates
-from karmada_py.informers.works import Works
+from karmada_py.informers.destinations import DestinationInformer
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.events import Subject
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 _VERDICT_SECONDS = 0.5
 _LOOK_AGAIN_SECONDS = 2.0
 
 
-class Recall:
+class PlacementRecovery:
     """For the placement controller, while delivery runs in the same process."""
 
-    def __init__(self, host: Host) -> None:
-        self._events, self._patience = host.events, host.config.delivery.missing_cluster_wait_seconds
-        self._works, self._destinations = host.shared(Works), host.shared(Destinations)
-        self._templates = host.shared(Templates)
+    def __init__(self, context: ControllerContext) -> None:
+        self._events, self._patience = context.events, context.config.delivery.missing_cluster_wait_seconds
+        self._works, self._destinations = context.shared(WorkInformer), context.shared(DestinationInformer)
+        self._templates = context.shared(TemplateInformer)
         self._present: set[str] = set()
         self._waiting_since = time.monotonic()
         self._destinations.subscribe(self._on_destination)
@@ -62,7 +62,11 @@ class Recall:
         if template and template.runs_to_completion:  # a new Job owes nothing to where an earlier one ran
             definition = self._templates.definition_of(key)
             works = {name: each for name, each in works.items() if not is_replaced(each, template, definition)}
-        return {name: each for name, each in works.items() if not each.is_retired and DEPENDENCY_ONLY not in each.notes}
+        return {
+            name: each
+            for name, each in works.items()
+            if not each.is_retired and DEPENDENCY_ONLY not in each.annotations
+        }
 
     def _with_term(self, binding: Binding) -> Binding:
         clusters = [found.cluster for each in binding.spec.clusters if (found := self._destinations.get(each.name))]
@@ -86,7 +90,7 @@ def _placed_as(binding: Binding, works: dict[str, TrackedWork]) -> Binding:
     # If the policy has changed meanwhile, this is left out, and the scheduler takes it as any other edit.
     placement = binding.spec.placement
     if placement and all(
-        each.notes.get(PLACEMENT) == placement_digest(canonical(placement)) for each in works.values()
+        each.annotations.get(PLACEMENT) == placement_digest(canonical(placement)) for each in works.values()
     ):
         notes[keys.APPLIED_PLACEMENT] = canonical(placement)
         notes[keys.CLUSTERS_SUMMARY] = ""  # the scheduler keeps it current once it is there

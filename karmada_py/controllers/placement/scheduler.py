@@ -11,46 +11,46 @@ from karmada_py.api.keys import TRACE_ANNOTATION
 from karmada_py.controllers.placement.binders import bind_through
 from karmada_py.controllers.placement.events import announce, placement_of
 from karmada_py.controllers.placement.extenders.client import ExtenderFailed
-from karmada_py.controllers.placement.extenders.clients import Panel
-from karmada_py.controllers.placement.queue import PlacementQueue
-from karmada_py.controllers.placement.unschedulable import Waiting
-from karmada_py.engine.framework.extenders import Consultation
+from karmada_py.controllers.placement.extenders.clients import ExtenderClients
+from karmada_py.controllers.placement.queue import SchedulingQueue
+from karmada_py.controllers.placement.unschedulable import UnschedulableQueue
+from karmada_py.engine.framework.extenders import ExtenderState
 from karmada_py.engine.framework.observer import Notes
 from karmada_py.engine.model.request import Request, key_of
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.scheduler.schedule import SCHEDULER_ERROR
-from karmada_py.informers.bindings import Bindings, template_of
-from karmada_py.informers.scheduler_cache import FleetState
+from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.scheduler_cache import SchedulerCache
 from karmada_py.kube.errors import Forbidden, Invalid, NotLeader
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.propagation import current_traceparent
 from karmada_py.telemetry.scheduling import SchedulingTelemetry
 from karmada_py.telemetry.spans import child_span
 
 
-class Scheduling:
-    def __init__(self, host: Host, queue: PlacementQueue) -> None:
-        self._host, self._queue = host, queue
-        self._bindings, self._fleet = host.shared(Bindings), host.shared(FleetState)
+class SchedulerReconciler:
+    def __init__(self, context: ControllerContext, queue: SchedulingQueue) -> None:
+        self._context, self._queue = context, queue
+        self._bindings, self._fleet = context.shared(BindingInformer), context.shared(SchedulerCache)
         self.telemetry = SchedulingTelemetry(self._pending)
-        self._waiting = Waiting(host, queue, lambda: self.telemetry.queued("ClusterChanged"))
-        self._panel = Panel(host.config.extenders)
-        host.in_background(self._close_with_the_process)
+        self._unschedulable = UnschedulableQueue(context, queue, lambda: self.telemetry.queued("ClusterChanged"))
+        self._extenders = ExtenderClients(context.config.extenders)
+        context.in_background(self._close_with_the_process)
 
     async def schedule(self, existing: Binding | None, wanted: Binding, notes: Notes) -> Binding:
         """Writes `wanted`, with a decision in it if that is ours to make, and returns what is stored."""
         started = time.perf_counter()
-        consultation = Consultation(self._panel.extenders, wanted)
+        consultation = ExtenderState(self._extenders.extenders, wanted)
         if consultation.binders:
             existing = wanted = await self._bindings.write(existing, with_trace(existing, wanted))
         if consultation.advisers:
             with self._queue.stepping_aside():
-                await self._panel.consult(consultation, self._fleet.snapshot, wanted)
+                await self._extenders.consult(consultation, self._fleet.snapshot, wanted)
         decision = self._decide(wanted, consultation)
         if decision is None:
-            self._waiting.forget(key_of(wanted))
+            self._unschedulable.forget(key_of(wanted))
             return await self._bindings.write(existing, with_trace(existing, wanted))
         written = False
         try:
@@ -64,7 +64,7 @@ class Scheduling:
         notes.update(replicas=wanted.spec.replicas, clusters=len(decision.clusters))
         return stored
 
-    def _decide(self, binding: Binding, consultation: Consultation) -> Decision | None:
+    def _decide(self, binding: Binding, consultation: ExtenderState) -> Decision | None:
         decision = self._fleet.snapshot.decide(binding, self.telemetry, consultation)
         if decision and (unknown := next(filter(self._fleet.is_unknown, decision.request.current), None)):
             if decision.trigger is Trigger.REPAIR:
@@ -92,18 +92,18 @@ class Scheduling:
 
     async def _write(self, existing: Binding | None, decision: Decision, binders: Sequence[Extender]) -> Binding:
         """Without a binder, at most two writes: the spec with the placement in it, then the status."""
-        self._waiting.note(decision)
+        self._unschedulable.note(decision)
         if decision.reason == SCHEDULER_ERROR:
             self.telemetry.queued("ScheduleAttemptFailure")
             self._queue.retry(template_of(decision.request.binding))
-        if existing is decision.request.binding and self._waiting.postpones(decision):
+        if existing is decision.request.binding and self._unschedulable.postpones(decision):
             return existing
-        with self._fleet.reserved(decision) as wanted, self._waiting.writing(wanted):
+        with self._fleet.assume(decision) as wanted, self._unschedulable.writing(wanted):
             if existing and binders:
-                if not self._host.may_write():
+                if not self._context.may_write():
                     raise NotLeader("not asking an extender to bind, because this process does not hold the lease")
                 with self._queue.stepping_aside():
-                    existing, wanted = await bind_through(binders, self._panel, self._bindings, existing, wanted)
+                    existing, wanted = await bind_through(binders, self._extenders, self._bindings, existing, wanted)
             stored = await self._bindings.write(existing, with_trace(existing, wanted))
         status = wanted.status
         if decision.is_placed:
@@ -111,16 +111,16 @@ class Scheduling:
         try:
             return await self._bindings.write_status(stored, stored.replace(status=status))
         finally:  # the placement stands even if its status has to be written again
-            announce(self._host.events, decision, stored)
+            announce(self._context.events, decision, stored)
 
     async def _close_with_the_process(self) -> None:
         try:
             await asyncio.Future()
         finally:
-            await self._panel.close()
+            await self._extenders.close()
 
     def _pending(self) -> dict[str, int]:
-        return {"active": self._queue.depth, "backoff": self._queue.delayed, "unschedulable": len(self._waiting)}
+        return {"active": self._queue.depth, "backoff": self._queue.delayed, "unschedulable": len(self._unschedulable)}
 
 
 def with_trace(existing: Binding | None, wanted: Binding) -> Binding:

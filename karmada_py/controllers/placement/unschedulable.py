@@ -7,17 +7,17 @@ from dataclasses import replace
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import find_condition
-from karmada_py.controllers.placement.queue import PlacementQueue
+from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.engine.model.member import Member
 from karmada_py.engine.model.placed import BindingKey
 from karmada_py.engine.model.request import Strategy, key_of
 from karmada_py.engine.plugins import BUILT_IN
 from karmada_py.engine.scheduler.decision import SCHEDULED, Decision
-from karmada_py.informers.bindings import Bindings
-from karmada_py.informers.scheduler_cache import FleetState
-from karmada_py.kube.debouncer import Coalesced
+from karmada_py.informers.bindings import BindingInformer
+from karmada_py.informers.scheduler_cache import SchedulerCache
+from karmada_py.kube.debouncer import Debouncer
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 # With these pauses a busy fleet spends only a small share of our time, and of our writes, on work that waits.
 _RETRY_PAUSE_PER_WAITING = 0.005
@@ -25,10 +25,10 @@ _REWORD_PAUSE_PER_WAITING = 0.1
 _RECHECK_PAUSE = 0.1
 
 
-class Waiting:
-    def __init__(self, host: Host, queue: PlacementQueue, on_woken: Callable[[], None]) -> None:
+class UnschedulableQueue:
+    def __init__(self, context: ControllerContext, queue: SchedulingQueue, on_woken: Callable[[], None]) -> None:
         self._queue, self._on_woken = queue, on_woken
-        self._bindings, fleet = host.shared(Bindings), host.shared(FleetState)
+        self._bindings, fleet = context.shared(BindingInformer), context.shared(SchedulerCache)
         self._snapshot = fleet.snapshot
         self._refused_at: dict[BindingKey, float] = {}
         """The waiting bindings, and when their refusal was last put into words."""
@@ -36,10 +36,10 @@ class Waiting:
         self._unwritten: dict[BindingKey, Binding] = {}
         """Those being created. The fleet can change between their decision and their arrival in the cache."""
         self._changed_clusters: set[str] = set()
-        self._recheck = Coalesced(self._recheck_placements, lambda: _RECHECK_PAUSE)
-        retry = Coalesced(self._retry_short_of_room, lambda: _RETRY_PAUSE_PER_WAITING * len(self._short_of_room))
+        self._recheck = Debouncer(self._recheck_placements, lambda: _RECHECK_PAUSE)
+        retry = Debouncer(self._retry_short_of_room, lambda: _RETRY_PAUSE_PER_WAITING * len(self._short_of_room))
         fleet.on_room, fleet.on_cluster_changed = retry.request, self._on_cluster_changed
-        fleet.on_quotas_changed = Coalesced(self._recheck_quotas, lambda: _RECHECK_PAUSE).request
+        fleet.on_quotas_changed = Debouncer(self._recheck_quotas, lambda: _RECHECK_PAUSE).request
         self._bindings.subscribe(self._on_binding)
         filters = [each for profile in self._snapshot.profiles.values() for each in profile.filters]
         self._reads_annotations = any(type(each.plugin) not in BUILT_IN.values() for each in filters)

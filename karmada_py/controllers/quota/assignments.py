@@ -14,11 +14,11 @@ from karmada_py.engine.delivery.planning import Removal
 from karmada_py.engine.delivery.rendering import annotated, retired
 from karmada_py.engine.delivery.tracked_work import RETIRED, TEMPLATE_SEEN, Retirement, TrackedWork
 from karmada_py.engine.quota.tree import assignment_flaws
-from karmada_py.informers.clusters import Destinations
-from karmada_py.informers.works import Works
+from karmada_py.informers.destinations import DestinationInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Key
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.management import as_managed
 from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey
@@ -28,9 +28,9 @@ _NAMESPACE_LABEL = "federatedresourcequota.karmada.io/namespace"
 
 
 class Assignments:
-    def __init__(self, host: Host, wake: Callable[[Key], None]) -> None:
-        self._host, self._wake = host, wake
-        self._works, self._destinations = host.shared(Works), host.shared(Destinations)
+    def __init__(self, context: ControllerContext, wake: Callable[[Key], None]) -> None:
+        self._context, self._wake = context, wake
+        self._works, self._destinations = context.shared(WorkInformer), context.shared(DestinationInformer)
         self._by_quota: dict[Key, dict[str, TrackedWork]] = {}
         """Then by cluster."""
         self._works.subscribe(self._on_work)
@@ -82,7 +82,7 @@ class Assignments:
             namespace=execution_namespace(assignment.cluster_name),
             name=work_name(TemplateKey("", "ResourceQuota", *key)),
             labels={_NAMESPACE_LABEL: key.namespace},
-            annotations={TEMPLATE_SEEN: format_time(self._host.now())},
+            annotations={TEMPLATE_SEEN: format_time(self._context.now())},
         )
         work = old.work if old else Work(metadata=metadata, spec=WorkSpec())
         manifest = {

@@ -9,32 +9,32 @@ from karmada_py.controllers.quota.assignments import Assignments
 from karmada_py.controllers.quota.reclaiming import Reclaiming
 from karmada_py.controllers.quota.status import elastic_status, federated_status, flaws_of
 from karmada_py.engine.quota.ledger import Account
-from karmada_py.informers.clusters import Destinations
+from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.quotas import QuotaInformer
-from karmada_py.informers.scheduler_cache import FleetState
+from karmada_py.informers.scheduler_cache import SchedulerCache
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 _BACKLOG_PAUSE_SECONDS = 5.0
 
 
 class QuotaController:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._fleet = host.shared(FleetState)
+    def __init__(self, context: ControllerContext) -> None:
+        self._context = context
+        self._fleet = context.shared(SchedulerCache)
         self._watch = self._fleet.quotas
         for informer in self._watch.informers:
             informer.is_dispensable = False
         self._queue = WorkQueue[Key]("quota")
         self._accounts: dict[Key, Account] = {}
-        self._assignments = Assignments(host, self._queue.add)
-        self._reclaiming = Reclaiming(host) if host.config.quotas.reclaim else None
+        self._assignments = Assignments(context, self._queue.add)
+        self._reclaiming = Reclaiming(context) if context.config.quotas.reclaim else None
         self._watch.federated.subscribe(lambda key, *_: self._queue.add(key))
-        host.shared(Destinations).subscribe(self._on_cluster)
+        context.shared(DestinationInformer).subscribe(self._on_cluster)
 
     async def run(self) -> None:
         # Not before: while the caches fill, the accounts are those of half a fleet.
@@ -48,7 +48,7 @@ class QuotaController:
     def _on_refreshed(self) -> None:
         self._accounts = {Key(*account.key): account for account in self._watch.accounts}
         for key in self._accounts:
-            self._queue.add_after(key, _BACKLOG_PAUSE_SECONDS if self._host.busy() else 0)
+            self._queue.add_after(key, _BACKLOG_PAUSE_SECONDS if self._context.busy() else 0)
         if self._reclaiming:
             self._reclaiming.note(self._watch.accounts)
 
@@ -78,13 +78,13 @@ class QuotaController:
         if isinstance(quota, FederatedResourceQuota):
             status = federated_status(quota, account, self._assignments.reported(key))
         else:
-            status = elastic_status(quota, account, self._host.now())
+            status = elastic_status(quota, account, self._context.now())
         if message := "; ".join(filter(None, (flaws_of(account), *obstacles))):
             reason = account.flaws[0].reason if account.flaws else "NotDelivered"
-            self._host.events.warning(Subject.of(quota), reason, message, topic="quota")
+            self._context.events.warning(Subject.of(quota), reason, message, topic="quota")
         if status != quota.status and (patch := merge_patch_between(quota.status.to_json(), status.to_json())):
             with suppress(NotFound):
-                written = await self._host.client.merge_patch(
+                written = await self._context.client.merge_patch(
                     informer.resource,
                     key,
                     {"status": patch},

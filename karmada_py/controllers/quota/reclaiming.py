@@ -8,13 +8,13 @@ from karmada_py.api.binding import Binding
 from karmada_py.engine.model.request import targets_of
 from karmada_py.engine.quota.ledger import Account
 from karmada_py.engine.quota.reclaim import overdrawn, reclaim
-from karmada_py.informers.bindings import Bindings, template_of
-from karmada_py.informers.scheduler_cache import FleetState
-from karmada_py.informers.templates import Templates
+from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.scheduler_cache import SchedulerCache
+from karmada_py.informers.templates import TemplateInformer
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.events import Subject
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.quotas import reclaim_counter
 from karmada_py.telemetry.spans import annotate, tracer
 
@@ -22,10 +22,10 @@ log = logging.getLogger(__name__)
 
 
 class Reclaiming:
-    def __init__(self, host: Host) -> None:
-        self._host, self._delay = host, host.config.quotas.reclaim_delay_seconds
-        self._fleet, self._bindings = host.shared(FleetState), host.shared(Bindings)
-        self._kinds = host.shared(Templates).kinds
+    def __init__(self, context: ControllerContext) -> None:
+        self._context, self._delay = context, context.config.quotas.reclaim_delay_seconds
+        self._fleet, self._bindings = context.shared(SchedulerCache), context.shared(BindingInformer)
+        self._kinds = context.shared(TemplateInformer).kinds
         self._queue = WorkQueue[str]("reclaim")
         self._over_since: dict[str, dict[str, float]] = {}
         """By quota and resource. A restart begins the wait again, which errs towards leaving work running."""
@@ -80,7 +80,7 @@ class Reclaiming:
         self._reclaimed.add(before - after, {"quota": quota})
         message = f"Scaled from {before} to {after} replicas: {quota} gives back borrowed {', '.join(resources)}"
         log.info("%s: %s", template_of(binding), message)
-        self._host.events.warning(Subject.of(binding), "QuotaReclaimed", message, topic="quota")
+        self._context.events.warning(Subject.of(binding), "QuotaReclaimed", message, topic="quota")
 
 
 def _reclaimable(accounts: Sequence[Account]) -> dict[str, Account]:

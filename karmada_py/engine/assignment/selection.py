@@ -28,7 +28,7 @@ class Mode(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Shortfall:
+class FitError:
     reason: str
     message: str
 
@@ -41,7 +41,7 @@ class Selection:
     """Chosen clusters that are known to meet every `minGroups` with a replica each."""
 
 
-def selections(request: Request, ranking: Ranking, mode: Mode, uniform: bool) -> Iterator[Selection | Shortfall]:
+def selections(request: Request, ranking: Ranking, mode: Mode, uniform: bool) -> Iterator[Selection | FitError]:
     """The choices to try, in turn. The last either can be assigned or says why there is none."""
     if request.is_whole:
         yield _one_for_all(request, ranking, mode)
@@ -49,7 +49,7 @@ def selections(request: Request, ranking: Ranking, mode: Mode, uniform: bool) ->
     needed = request.replicas if request.is_divided else 0
     if (room := int(ranking.room.sum())) < needed:
         wanted = f"{needed} replica{'s' * (needed != 1)}"
-        yield Shortfall("Unschedulable", f"not enough room for {wanted}: the clusters that fit can hold {room}")
+        yield FitError("Unschedulable", f"not enough room for {wanted}: the clusters that fit can hold {room}")
         return
     if not request.placement.spread_constraints:
         yield Selection(ranking)
@@ -97,23 +97,23 @@ def topped_up(request: Request, ranking: Ranking) -> dict[str, int]:
     return dict.fromkeys(sorted(ranking.candidates.names), request.replicas)
 
 
-def _one_for_all(request: Request, ranking: Ranking, mode: Mode) -> Selection | Shortfall:
+def _one_for_all(request: Request, ranking: Ranking, mode: Mode) -> Selection | FitError:
     """The cluster that the policy favours most, among those that can hold every replica."""
     keeps_bounds = np.ones(len(ranking), dtype=np.bool_)
     for bound in bounds_of(request, ranking.candidates):
         keeps_bounds &= np.count_nonzero(bound.groups >= 0, axis=1) <= bound.most
     if not keeps_bounds.any():
-        return Shortfall("Unschedulable", "each cluster that fits is in more zones than maxGroups allows")
+        return FitError("Unschedulable", "each cluster that fits is in more zones than maxGroups allows")
     ranking = ranking[keeps_bounds]
     able = ranking[ranking.room >= request.replicas]
     if not len(able):
         message = f"an Indexed Job runs whole on one cluster, and none that fits has room for {request.replicas}"
-        return Shortfall("Unschedulable", f"{message}: the most is {ranking.room.max()}")
+        return FitError("Unschedulable", f"{message}: the most is {ranking.room.max()}")
     keys = [able.choice_order, -able.score, -able.available, -able.preference, -able.weight, able.tier]
     return Selection(able[np.lexsort(keys if mode is Mode.FRESH else [*keys, ~able.is_current])[:1]])
 
 
-def _search(request: Request, ranking: Ranking, bounds: Sequence[Bound], needed: int) -> Selection | Shortfall:
+def _search(request: Request, ranking: Ranking, bounds: Sequence[Bound], needed: int) -> Selection | FitError:
     wanted = " and ".join(map(str, bounds)) + (f" with room for {needed} replicas" if needed else "")
     sparing, seats = _sparing(request), request.replicas if request.is_divided else UNLIMITED
     room = np.minimum(ranking.room, needed)
@@ -122,11 +122,11 @@ def _search(request: Request, ranking: Ranking, bounds: Sequence[Bound], needed:
         with suppress(GaveUp):
             choice = Search([bound[order] for bound in bounds], room[order], needed, seats, sparing).run()
             if choice is None:
-                return Shortfall("Unschedulable", f"no choice among the clusters that fit spans {wanted}")
+                return FitError("Unschedulable", f"no choice among the clusters that fit spans {wanted}")
             back = np.argsort(order)
             chosen = filled(bounds, choice.chosen[back], sparing)
             return Selection(ranking[chosen], [bound[chosen] for bound in bounds], choice.core[back][chosen])
-    return Shortfall("SpreadSearchLimit", f"the search for {wanted} reached its limit; such a choice may still exist")
+    return FitError("SpreadSearchLimit", f"the search for {wanted} reached its limit; such a choice may still exist")
 
 
 def _sparing(request: Request) -> Axis | None:
@@ -134,9 +134,9 @@ def _sparing(request: Request) -> Axis | None:
     return None if request.strategy is Strategy.STATIC_WEIGHT else REGION
 
 
-def _too_few_groups(bounds: Sequence[Bound], clusters: Mask, that: str) -> Shortfall | None:
+def _too_few_groups(bounds: Sequence[Bound], clusters: Mask, that: str) -> FitError | None:
     for bound in bounds:
         if (count := bound.count(clusters)) < bound.least:
             message = f"the spread needs {bound.noun(bound.least)}, but the clusters that {that} offer {count}"
-            return Shortfall("Unschedulable", message)
+            return FitError("Unschedulable", message)
     return None

@@ -10,7 +10,7 @@ from karmada_py.api.quota import Quota
 from karmada_py.engine.cache.capacity import Capacity
 from karmada_py.engine.cache.topology import Topology
 from karmada_py.engine.model.member import Member, Supply
-from karmada_py.engine.model.placed import BindingKey, Claim, PeerGroup, Placed
+from karmada_py.engine.model.placed import BindingKey, PeerGroup, Placed, QuotaUsage
 from karmada_py.engine.model.quota_usage import claim_of, usage_of
 from karmada_py.engine.model.request import key_of
 from karmada_py.engine.quota.ledger import Account, Check, Ledger, QuotaKey
@@ -92,7 +92,7 @@ class Fleet:
         if self._ledger is None:
             return []
         placed = self.placed(binding)
-        counted = placed.claim if placed else Claim({}, {})
+        counted = placed.claim if placed else QuotaUsage({}, {})
         held = counted.used if placed else claim_of(binding).used
         return self._ledger.checks(binding.metadata.namespace, counted, held, usage_of(binding, clusters))
 

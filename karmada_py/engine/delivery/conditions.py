@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import Condition, ConditionStatus, find_condition, set_condition
-from karmada_py.engine.delivery.planning import DELETE_ON_MOVE, Plan, holds_data
+from karmada_py.engine.delivery.planning import DELETE_ON_MOVE, DeliveryPlan, holds_data
 from karmada_py.workloads.template import Template
 
 MOVE_HELD = "MoveHeld"
@@ -25,7 +25,12 @@ def names(items: Iterable[str], separator: str = ", ") -> str:
 
 
 def conditions_for(
-    binding: Binding, template: Template, plan: Plan, failures: Mapping[str, str], now: datetime, patience: timedelta
+    binding: Binding,
+    template: Template,
+    plan: DeliveryPlan,
+    failures: Mapping[str, str],
+    now: datetime,
+    patience: timedelta,
 ) -> tuple[Condition, ...]:
     """All the binding's conditions, with ours brought up to date."""
     found: list[_Finding] = []
@@ -56,7 +61,7 @@ def conditions_for(
     return conditions
 
 
-def _why_held(plan: Plan) -> tuple[str, str]:
+def _why_held(plan: DeliveryPlan) -> tuple[str, str]:
     if not plan.move.held:
         return "WaitingForWorkloads", f"for as long as {names(set(map(str, plan.kept_for.values())))} runs there"
     if plan.move.waiting_for:

@@ -44,7 +44,7 @@ class User(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Situation:
+class DeliveryInput:
     template: Template
     rule: KindRule
     binding: Binding
@@ -62,7 +62,7 @@ class Situation:
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class DesiredWork:
     """What one cluster holds."""
 
     replicas: int | None = None
@@ -81,9 +81,9 @@ class Removal:
 
 
 @dataclass(slots=True)
-class Plan:
+class DeliveryPlan:
     move: Move
-    shares: dict[str, Share] = field(default_factory=dict)
+    shares: dict[str, DesiredWork] = field(default_factory=dict)
     removals: dict[str, Removal] = field(default_factory=dict)
     left_behind: list[str] = field(default_factory=list)
     """The clusters that keep a copy although no move waits."""
@@ -97,12 +97,12 @@ def holds_data(template: Template) -> bool:
     return template.key[:2] in HOLDS_DATA and template.annotations.get(DELETE_ON_MOVE) != "true"
 
 
-def plan(situation: Situation) -> Plan:
+def plan(situation: DeliveryInput) -> DeliveryPlan:
     return _Planner(situation).plan()
 
 
 class _Planner:
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: DeliveryInput) -> None:
         self._s = situation
         self._template, self._spec = situation.template, situation.binding.spec
         self._placed = targets_of(situation.binding)
@@ -116,47 +116,47 @@ class _Planner:
         self._is_decided = self._spec.placement is None or (is_seen and not self._is_refused)
         self._tasks = {task.from_cluster: task for task in self._spec.graceful_eviction_tasks}
 
-    def plan(self) -> Plan:
+    def plan(self) -> DeliveryPlan:
         copies = self._copies()
         targets = self._targets(copies)
         completions = self._completions(targets)
         lacks_completions = bool(completions) and sum(completions.values()) < self._all_completions()
         is_decided = self._is_decided and not lacks_completions and not any(map(self._is_leaving, self._placed))
         total = self._template.replicas if self._is_counted else 1
-        result = Plan(plan_move(targets, copies, total=total, is_decided=is_decided))
+        result = DeliveryPlan(plan_move(targets, copies, total=total, is_decided=is_decided))
         result.lacks_completions = lacks_completions
         for name in sorted({*result.move.counts, *copies, *self._s.works, *self._s.required}):
             if not self._is_let_go(name):
                 self._settle(name, result, targets, completions.get(name))
         return result
 
-    def _settle(self, name: str, result: Plan, targets: Mapping[str, int], completions: int | None) -> None:
+    def _settle(self, name: str, result: DeliveryPlan, targets: Mapping[str, int], completions: int | None) -> None:
         move, tracked = result.move, self._s.works.get(name)
         is_pinned = name in move.counts and name not in targets and name not in move.held
         count = move.counts.get(name) if self._is_counted else None
         if name in move.counts and not is_pinned:
             is_frozen = self._is_at_rest(tracked) or (name not in targets and name not in self._s.required)
             scale_up = move.scale_ups.get(name) if name in targets else None
-            result.shares[name] = Share(
+            result.shares[name] = DesiredWork(
                 count, completions, move.grown_from.get(name), is_frozen=is_frozen, scale_up=scale_up
             )
         elif name in self._s.required:
-            result.shares[name] = Share(is_dependency_only=True)
+            result.shares[name] = DesiredWork(is_dependency_only=True)
         elif tracked and self._has_left(tracked):
             return
         elif not (is_pinned or self._keeps_data()) and (user := self._s.user_on(name)):
-            result.shares[name] = Share(is_frozen=user.is_leaving)
+            result.shares[name] = DesiredWork(is_frozen=user.is_leaving)
             result.kept_for[name] = user.key
         elif not (is_pinned or self._keeps_data()):
             inherited = (
-                tracked and DEPENDENCY_ONLY in tracked.notes and tracked.work.spec.preserve_resources_on_deletion
+                tracked and DEPENDENCY_ONLY in tracked.annotations and tracked.work.spec.preserve_resources_on_deletion
             )
             reason = Retirement.UNJOINED if self._is_leaving(name) else Retirement.MOVED
             result.removals[name] = Removal(reason, bool(self._spec.preserve_resources_on_deletion or inherited))
         elif self._is_leaving(name):
             result.removals[name] = Removal(Retirement.UNJOINED, preserves=True)
         else:
-            result.shares[name] = Share(count, is_dependency_only=not is_pinned, is_frozen=True)
+            result.shares[name] = DesiredWork(count, is_dependency_only=not is_pinned, is_frozen=True)
             result.left_behind.append(name)
 
     def _is_at_rest(self, tracked: TrackedWork | None) -> bool:
@@ -168,7 +168,7 @@ class _Planner:
         """Those that a placement put there."""
         copies = {}
         for name, tracked in self._s.works.items():
-            if DEPENDENCY_ONLY in tracked.notes or (self._has_left(tracked) and name not in self._placed):
+            if DEPENDENCY_ONLY in tracked.annotations or (self._has_left(tracked) and name not in self._placed):
                 continue
             destination = self._s.destination(name)
             healthy = tracked.health == "Healthy" and destination is not None and destination.is_ready
@@ -212,7 +212,7 @@ class _Planner:
 
     def _has_left(self, tracked: TrackedWork) -> bool:
         """A copy that was retired with its template counts again, now that the template is back."""
-        return tracked.is_retired and tracked.notes[RETIRED] != Retirement.TEMPLATE_DELETED
+        return tracked.is_retired and tracked.annotations[RETIRED] != Retirement.TEMPLATE_DELETED
 
     def _is_leaving(self, name: str) -> bool:
         return (destination := self._s.destination(name)) is not None and destination.leaving_since is not None

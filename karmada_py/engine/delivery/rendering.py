@@ -17,7 +17,7 @@ from karmada_py.api.work import Work, WorkloadTemplate, WorkSpec
 from karmada_py.engine.delivery import tracked_work as noted
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.engine.delivery.lineage import is_replaced
-from karmada_py.engine.delivery.planning import Removal, Share
+from karmada_py.engine.delivery.planning import DesiredWork, Removal
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.detector.binding import recorded_revision
 from karmada_py.engine.detector.claims import derived_id
@@ -46,7 +46,7 @@ class Renderer:
     warnings: set[str] = field(default_factory=set)
     """What the overrides had to say about the Works rendered so far."""
 
-    def work(self, name: str, destination: Destination | None, share: Share, old: TrackedWork | None) -> Work:
+    def work(self, name: str, destination: Destination | None, share: DesiredWork, old: TrackedWork | None) -> Work:
         """There must be a destination or an old Work. Raises OverrideFailed."""
         # A binding that lags behind its template is about to change, or has been told to wait for something.
         is_behind = recorded_revision(self.binding) not in (None, self.template.revision)
@@ -72,7 +72,7 @@ class Renderer:
         work = work.replace(spec=work.spec.replace(preserve_resources_on_deletion=preserves))
         return following_suspension(annotated(work, notes), self.binding)
 
-    def _unchanged(self, old: TrackedWork, share: Share) -> Work:
+    def _unchanged(self, old: TrackedWork, share: DesiredWork) -> Work:
         """The Work with the content that it has. After a restore, that content is the new template's."""
         is_restored = not old.is_of(self.template.uid) and not is_replaced(old, self.template, self.definition)
         # A Job is not passed off as the new one before the member has compared the two.
@@ -95,7 +95,7 @@ class Renderer:
             notes[noted.CRD_UID] = self.definition.uid
         return notes
 
-    def _filled(self, name: str, destination: Destination, share: Share, old: TrackedWork | None) -> Work:
+    def _filled(self, name: str, destination: Destination, share: DesiredWork, old: TrackedWork | None) -> Work:
         cluster = destination.cluster
         namespace = execution_namespace(cluster.metadata.name)
         labels, origin = self._origin(namespace, old)
@@ -146,7 +146,9 @@ class Renderer:
             task = spec.graceful_eviction_tasks[-1]
             if task.purge_mode in DIRECT_PURGE_MODES and cluster not in task.clusters_before_failover:
                 return task.preserved_label_state
-        pairs = (each.partition("=") for each in (old.notes if old else {}).get(noted.PRESERVED_LABELS, "").split(","))
+        pairs = (
+            each.partition("=") for each in (old.annotations if old else {}).get(noted.PRESERVED_LABELS, "").split(",")
+        )
         return {key: value for key, _, value in pairs if key}
 
     def _dependencies(self, manifest: Json, old: TrackedWork | None) -> str:

@@ -90,11 +90,11 @@ class TrackedWork:
         return self.work.spec.workload.manifests[0]
 
     @property
-    def notes(self) -> dict[str, str]:
+    def annotations(self) -> dict[str, str]:
         return self.work.metadata.annotations
 
     def number(self, annotation: str) -> int | None:
-        text = self.notes.get(annotation, "")
+        text = self.annotations.get(annotation, "")
         return int(text) if text.isdecimal() else None
 
     def is_of(self, uid: str) -> bool:
@@ -103,7 +103,7 @@ class TrackedWork:
 
     @property
     def replaces_predecessor(self) -> bool:
-        return self.template is not None and self.notes.get(REPLACES) == template_uid(self.manifest)
+        return self.template is not None and self.annotations.get(REPLACES) == template_uid(self.manifest)
 
     @property
     def scale_to(self) -> int | None:
@@ -112,16 +112,18 @@ class TrackedWork:
 
     @property
     def is_retired(self) -> bool:
-        return RETIRED in self.notes
+        return RETIRED in self.annotations
 
     @property
     def is_restored(self) -> bool:
         """Whether it came from a backup, and its template has not been seen since. That may still be on its way."""
-        if WORK_UID in self.notes:
-            return self.notes[WORK_UID] != self.work.metadata.uid
+        if WORK_UID in self.annotations:
+            return self.annotations[WORK_UID] != self.work.metadata.uid
         created = self.work.metadata.creation_timestamp
         try:
-            return created is None or created > datetime.fromisoformat(self.notes[TEMPLATE_SEEN]) + _CREATION_TAKES
+            return (
+                created is None or created > datetime.fromisoformat(self.annotations[TEMPLATE_SEEN]) + _CREATION_TAKES
+            )
         except (KeyError, TypeError, ValueError):
             return True
 

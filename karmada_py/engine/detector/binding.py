@@ -96,7 +96,7 @@ def _metadata(template: Template, policy: Policy | None, old: ObjectMeta | None)
 def _mobility(template: Template) -> Mobility:
     if template.finished:
         return Mobility.FINISHED
-    return Mobility.ANCHORED if template.has_claims or template.runs_to_completion else Mobility.FREE
+    return Mobility.ANCHORED if template.has_pvcs or template.runs_to_completion else Mobility.FREE
 
 
 def _owners(template: Template, old: tuple[OwnerReference, ...]) -> tuple[OwnerReference, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from karmada_py.api.policy import Policy
 from karmada_py.engine.detector.claims import PolicyKey
 from karmada_py.engine.detector.index import PolicyIndex
-from karmada_py.workloads.selection import Closeness, closeness
+from karmada_py.workloads.selection import SelectorSpecificity, specificity
 from karmada_py.workloads.template import Template
 
 
@@ -30,7 +30,7 @@ class Match:
 class _Contender(NamedTuple):
     key: PolicyKey
     policy: Policy
-    closeness: Closeness
+    specificity: SelectorSpecificity
 
     @property
     def strength(self) -> tuple[bool, int]:
@@ -40,7 +40,7 @@ class _Contender(NamedTuple):
     @property
     def rank(self) -> tuple[bool, int, int, str]:
         """Lowest is best."""
-        return not self.key.namespaced, -self.policy.spec.priority, -self.closeness, self.key.name
+        return not self.key.namespaced, -self.policy.spec.priority, -self.specificity, self.key.name
 
     def preempts(self, holder: "_Contender") -> bool:
         return self.policy.spec.preemption == "Always" and self.strength > holder.strength
@@ -51,7 +51,7 @@ def match(policies: PolicyIndex, template: Template, claim: PolicyKey | None = N
     contenders = [
         _Contender(entry.key, entry.policy, how)
         for entry in policies.candidates(template)
-        if (how := closeness(entry.selectors, template))
+        if (how := specificity(entry.selectors, template))
     ]
     if not contenders:
         return Match(released=claim)
@@ -77,6 +77,8 @@ def _edge(winner: _Contender, loser: _Contender) -> str:
         return "goes before any ClusterPropagationPolicy"
     if winner.strength != loser.strength:
         return f"has a higher priority ({winner.policy.spec.priority} against {loser.policy.spec.priority})"
-    if winner.closeness != loser.closeness:
-        return f"selects it more closely (by {winner.closeness.name.lower()}, not by {loser.closeness.name.lower()})"
+    if winner.specificity != loser.specificity:
+        return (
+            f"selects it more closely (by {winner.specificity.name.lower()}, not by {loser.specificity.name.lower()})"
+        )
     return "is an equal match whose name sorts first"

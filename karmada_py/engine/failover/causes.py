@@ -7,7 +7,7 @@ from datetime import datetime
 from karmada_py.api.binding import Binding
 from karmada_py.api.failover import ApplicationFailoverBehavior, ClusterFailoverBehavior
 from karmada_py.api.meta import Taint, Toleration
-from karmada_py.engine.failover.outages import Outages, Standing
+from karmada_py.engine.failover.outages import ClusterHealth, Outages
 from karmada_py.engine.failover.timers import NEVER, after, read_times, with_times
 from karmada_py.workloads.interpreter.diagnosis import calls_for_failover
 
@@ -25,7 +25,7 @@ class Cause:
     """The failover that the policy asks for. None if a taint alone drives the workload out."""
 
 
-def taint_cause(binding: Binding, cluster: str, standing: Standing, now: datetime, settle: float) -> Cause | None:
+def taint_cause(binding: Binding, cluster: str, standing: ClusterHealth, now: datetime, settle: float) -> Cause | None:
     """The taint that evicts first, if any does. A death counts only after `settle` seconds, to see who else dies."""
     behavior = binding.spec.failover.cluster if binding.spec.failover else None
     tolerations = _tolerations(binding)
@@ -43,7 +43,7 @@ def taint_cause(binding: Binding, cluster: str, standing: Standing, now: datetim
     return None if due == NEVER else Cause(cluster, due, TAINT_UNTOLERATED, f"cluster {cluster} {what}", behavior)
 
 
-def is_barred(binding: Binding, standing: Standing) -> bool:
+def is_barred(binding: Binding, standing: ClusterHealth) -> bool:
     """Whether a taint keeps the scheduler from choosing the cluster. It does not count a toleration's seconds."""
     tolerations = _tolerations(binding)
     return any(taint.effect != "PreferNoSchedule" and not _first_match(tolerations, taint) for taint in standing.taints)

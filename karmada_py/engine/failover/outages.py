@@ -19,7 +19,7 @@ def is_readiness_taint(key: str, effect: str) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class ClusterHealth:
     """One cluster, without all that changes while it works."""
 
     taints: tuple[Taint, ...] = ()
@@ -44,14 +44,14 @@ class Standing:
 
 @dataclass(frozen=True, slots=True)
 class Outages:
-    clusters: Mapping[str, Standing]
+    clusters: Mapping[str, ClusterHealth]
     repelling: frozenset[str]
     dead: int
     is_paused: bool
 
     @classmethod
     def of(cls, clusters: Iterable[Cluster], pause_above: float) -> Self:
-        standings = {cluster.metadata.name: Standing.of(cluster) for cluster in clusters}
+        standings = {cluster.metadata.name: ClusterHealth.of(cluster) for cluster in clusters}
         repelling = frozenset(name for name, standing in standings.items() if standing.repels)
         dead = sum(standing.death is not None for standing in standings.values())
         # One dead member is no sign of a fault on our side, however small the fleet.

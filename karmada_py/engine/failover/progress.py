@@ -8,7 +8,7 @@ from karmada_py.api.meta import find_condition
 from karmada_py.engine.cache.reservations import running_on
 from karmada_py.engine.failover.causes import APPLICATION_FAILURE, TAINT_UNTOLERATED, is_barred, taint_cause
 from karmada_py.engine.failover.eviction import way_back
-from karmada_py.engine.failover.outages import Standing
+from karmada_py.engine.failover.outages import ClusterHealth
 from karmada_py.engine.model.request import targets_of
 from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.workloads.fields import dig
@@ -33,7 +33,7 @@ def is_scheduled(binding: Binding) -> bool:
 
 
 def progress_of(
-    binding: Binding, task: GracefulEvictionTask, standing: Standing | None, now: datetime, is_overdue: bool
+    binding: Binding, task: GracefulEvictionTask, standing: ClusterHealth | None, now: datetime, is_overdue: bool
 ) -> Progress:
     """`standing` is that of the cluster being left, or None if it is gone."""
     if task.suppress_deletion is False:

@@ -23,7 +23,7 @@ MAX_EXTENDER_SCORE = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ExtenderResult:
     passed: frozenset[str] = frozenset()
     reasons: Mapping[str, str] = field(default_factory=dict)
     scores: Mapping[str, float] = field(default_factory=dict)
@@ -32,14 +32,14 @@ class Answer:
 
 
 @dataclass(eq=False)
-class Question(PassesThrough):
+class ExtenderRequest(PassesThrough):
     extender: Extender
     verb: Verb
     term_name: str
     clusters: Sequence[Member]
 
 
-class Consultation:
+class ExtenderState:
     """The extenders that are interested in one workload, and what they have said about it so far."""
 
     def __init__(self, extenders: Sequence[Extender], binding: Binding) -> None:
@@ -48,15 +48,15 @@ class Consultation:
         self.advisers = sorted((e for e in interested if e.filter_verb or e.prioritize_verb), key=lambda e: e.ignorable)
         self.binders = sorted((each for each in interested if each.bind_verb), key=lambda each: not each.resources)
         """The first binds. The others matter only if it is ignorable and fails."""
-        self._answers: dict[tuple[int, Verb, str], Answer] = {}
+        self._answers: dict[tuple[int, Verb, str], ExtenderResult] = {}
 
-    def note(self, question: Question, answer: Answer) -> None:
+    def note(self, question: ExtenderRequest, answer: ExtenderResult) -> None:
         self._answers[id(question.extender), question.verb, question.term_name] = answer
 
-    def answer(self, extender: Extender, verb: Verb, request: Request, candidates: Candidates) -> Answer:
+    def answer(self, extender: Extender, verb: Verb, request: Request, candidates: Candidates) -> ExtenderResult:
         answer = self._answers.get((id(extender), verb, request.term_name))
         if answer is None:
-            raise Question(extender, verb, request.term_name, list(candidates))
+            raise ExtenderRequest(extender, verb, request.term_name, list(candidates))
         if answer.failure and not extender.ignorable:
             raise PluginFailed(answer.failure)
         return answer
@@ -76,7 +76,7 @@ class Consultation:
 @dataclass
 class _ExtenderFilter(FilterPlugin):
     extender: Extender
-    consultation: Consultation
+    consultation: ExtenderState
     expensive = True
 
     def filter(self, request: Request, candidates: Candidates) -> Mask:
@@ -95,7 +95,7 @@ class _SparingExtenderFilter(_ExtenderFilter):
 @dataclass
 class _ExtenderScore(ScorePlugin):
     extender: Extender
-    consultation: Consultation
+    consultation: ExtenderState
 
     def score(self, request: Request, candidates: Candidates) -> Scores:
         scores = self.consultation.answer(self.extender, "prioritize", request, candidates).scores

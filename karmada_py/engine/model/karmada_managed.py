@@ -9,7 +9,7 @@ _MANAGED_BY = "binding.karmada.io/managed-by"
 """In place of a policy's claim, on a binding that another of Karmada's controllers keeps."""
 
 
-def is_foreign(binding: Binding) -> bool:
+def is_karmada_managed(binding: Binding) -> bool:
     meta = binding.metadata
     if TEMPLATE_REVISION in meta.annotations:
         return False
@@ -18,7 +18,7 @@ def is_foreign(binding: Binding) -> bool:
 
 def is_abandoned(binding: Binding) -> bool:
     """Its policy has let go of it. Karmada then neither updates nor schedules it, until another policy takes it."""
-    return is_foreign(binding) and binding.metadata.labels.keys().isdisjoint((*CLAIM_LABELS, _MANAGED_BY))
+    return is_karmada_managed(binding) and binding.metadata.labels.keys().isdisjoint((*CLAIM_LABELS, _MANAGED_BY))
 
 
 def has_finished_everywhere(binding: Binding, rule: KindRule) -> bool:

@@ -33,14 +33,14 @@ class Reservation(NamedTuple):
     until: datetime
 
 
-class Claim(NamedTuple):
+class QuotaUsage(NamedTuple):
     """What a workload counts for in its quotas."""
 
     used: Amounts
     request: Amounts
     """The same, unless it waits for more."""
 
-    def is_less_than(self, old: "Claim") -> bool:
+    def is_less_than(self, old: "QuotaUsage") -> bool:
         """Whether it has given up some of any resource."""
         pairs = zip(self, old, strict=True)
         return any(now.get(name, 0) < amount for now, then in pairs for name, amount in then.items())
@@ -59,15 +59,15 @@ class Placed:
     reservations: tuple[Reservation, ...] = ()
     """Oldest first."""
     groups: tuple[PeerGroup, ...] = ()
-    unusual_claim: Claim | None = None
+    unusual_claim: QuotaUsage | None = None
     """Set if its quotas count anything other than its replicas on its clusters."""
 
     @property
-    def claim(self) -> Claim:
+    def claim(self) -> QuotaUsage:
         if self.unusual_claim is not None:
             return self.unusual_claim
         used = taken_by(sum(self.clusters.values()), self.each)
-        return Claim(used, used)
+        return QuotaUsage(used, used)
 
     @property
     def reserved(self) -> Counter[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from karmada_py.api.binding import Binding
-from karmada_py.engine.model.placed import Claim, taken_by
+from karmada_py.engine.model.placed import QuotaUsage, taken_by
 from karmada_py.engine.model.request import Mobility, Strategy, mobility_of, needs_of, targets_of
 from karmada_py.engine.model.resources import Amounts, amounts_of, parse_amounts
 
@@ -17,19 +17,19 @@ RECLAIMED_ANNOTATION = "scheduling.karmada-py.io/quota-reclaimed"
 """The ElasticQuota that took replicas back. Delivery does not wait for those to be replaced."""
 
 
-def claim_of(binding: Binding) -> Claim:
+def claim_of(binding: Binding) -> QuotaUsage:
     if mobility_of(binding) is Mobility.FINISHED:
-        return Claim({}, {})
+        return QuotaUsage({}, {})
     used = usage_of(binding, targets_of(binding), at_least=granted_to(binding))
     awaited: Amounts = {}
     suspension = binding.spec.suspension
     if not (suspension and suspension.scheduling):
         with suppress(ValueError):
             awaited = parse_amounts(binding.metadata.annotations.get(REQUEST_ANNOTATION, ""))
-    return Claim(used, dict(Counter(used) | Counter(awaited)) if awaited else used)
+    return QuotaUsage(used, dict(Counter(used) | Counter(awaited)) if awaited else used)
 
 
-def unusual_claim(binding: Binding) -> Claim | None:
+def unusual_claim(binding: Binding) -> QuotaUsage | None:
     """None if the placement alone tells the claim, as it does for nearly every binding of a fleet without quotas."""
     notes = binding.metadata.annotations
     is_noted = GRANTED_ANNOTATION in notes or REQUEST_ANNOTATION in notes

@@ -11,7 +11,7 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.placement import ClusterAffinity, ClusterAffinityTerm, Placement
 from karmada_py.engine.model.applied import canonical
 from karmada_py.engine.model.indexed_jobs import stays_whole
-from karmada_py.engine.model.karmada_managed import has_finished_everywhere, is_foreign
+from karmada_py.engine.model.karmada_managed import has_finished_everywhere, is_karmada_managed
 from karmada_py.engine.model.placed import BindingKey, PeerGroup
 from karmada_py.engine.model.resources import Amounts, amounts_of
 from karmada_py.workloads.fields import group_of
@@ -145,7 +145,7 @@ def limits_of(binding: Binding) -> dict[str, int]:
 def is_marked_for_another(binding: Binding) -> bool:
     """Whether the template that was seen to finish has since been replaced by a new one of its name."""
     uid = binding.spec.resource.uid
-    return binding.metadata.annotations.get(FINISHED_UID_ANNOTATION, uid) != uid and is_foreign(binding)
+    return binding.metadata.annotations.get(FINISHED_UID_ANNOTATION, uid) != uid and is_karmada_managed(binding)
 
 
 def mobility_of(binding: Binding) -> Mobility:
@@ -153,7 +153,7 @@ def mobility_of(binding: Binding) -> Mobility:
     if marked in (Mobility.ANCHORED, Mobility.FINISHED) and not is_marked_for_another(binding):
         return Mobility(marked)
     resource = binding.spec.resource
-    if is_foreign(binding):
+    if is_karmada_managed(binding):
         if (rule := _BUILT_IN_KINDS.rule(group_of(resource.api_version), resource.kind)).finished:
             return Mobility.FINISHED if has_finished_everywhere(binding, rule) else Mobility.ANCHORED
         # Only its template could say that it has no claims, and Karmada deletes the old copy as soon as it moves.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
-from karmada_py.engine.model.placed import Claim
+from karmada_py.engine.model.placed import QuotaUsage
 from karmada_py.engine.model.resources import Amounts, spell
 from karmada_py.engine.quota.sharing import Share, share_out
-from karmada_py.engine.quota.tree import Cap, Flaw, Node, Tree
+from karmada_py.engine.quota.tree import Cap, Node, QuotaError, Tree
 
 
 class QuotaKey(NamedTuple):
@@ -64,7 +64,7 @@ class Account:
     """By resource."""
     waiting: int
     """How many of its workloads ask for more than they have."""
-    flaws: tuple[Flaw, ...]
+    flaws: tuple[QuotaError, ...]
 
 
 class Ledger:
@@ -93,18 +93,18 @@ class Ledger:
         for resource, amount in allocatable.items():
             self._supply[resource] += sign * amount
 
-    def count(self, namespace: str, claim: Claim, sign: int) -> None:
+    def count(self, namespace: str, claim: QuotaUsage, sign: int) -> None:
         for totals, amounts in ((self._used, claim.used), (self._request, claim.request)):
             for resource, amount in amounts.items():
                 _add(totals[resource], namespace, sign * amount)
         _add(self._waiting, namespace, sign * (claim.request != claim.used))
 
-    def checks(self, namespace: str, counted: Claim, held: Amounts, wanted: Amounts) -> list[Check]:
+    def checks(self, namespace: str, counted: QuotaUsage, held: Amounts, wanted: Amounts) -> list[Check]:
         """For a workload that has `held` and would have `wanted`. `counted` is what the totals have of it."""
         more = {name: amount - held.get(name, 0) for name, amount in wanted.items() if amount > held.get(name, 0)}
         owner, checks = self.tree.owners.get(namespace), []
         self.count(namespace, counted, -1)
-        self.count(namespace, supposed := Claim(held, wanted), 1)
+        self.count(namespace, supposed := QuotaUsage(held, wanted), 1)
         try:
             for name, asked in more.items():
                 if owner is not None and name in owner.resources:

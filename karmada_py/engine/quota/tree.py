@@ -14,7 +14,7 @@ from karmada_py.engine.model.resources import CPU, MEMORY, PODS, Amounts, amount
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
-class Flaw(NamedTuple):
+class QuotaError(NamedTuple):
     reason: str
     message: str
 
@@ -29,7 +29,7 @@ class Node:
     weight: Amounts
     """In thousandths of an amount, so that a weight of 0.5 GPUs is not rounded."""
     lends: bool
-    flaws: list[Flaw]
+    flaws: list[QuotaError]
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
     """By name."""
@@ -52,7 +52,7 @@ class Cap:
     namespace: str
     name: str
     max: Amounts
-    flaws: list[Flaw]
+    flaws: list[QuotaError]
 
     @classmethod
     def of(cls, quota: FederatedResourceQuota) -> "Cap":
@@ -96,23 +96,25 @@ class Tree:
         for name, parent in sorted(parents.items()):
             node = self._nodes[name]
             if name in in_cycles:
-                node.flaws.append(Flaw("Cycle", f"it is its own ancestor, through its parent {parent}"))
+                node.flaws.append(QuotaError("Cycle", f"it is its own ancestor, through its parent {parent}"))
             elif parent in self._nodes:
                 node.parent = self._nodes[parent]
                 node.parent.children.append(node)
             elif parent:
-                node.flaws.append(Flaw("ParentNotFound", f"its parent {parent} does not exist"))
+                node.flaws.append(QuotaError("ParentNotFound", f"its parent {parent} does not exist"))
 
     def _assign(self, node: Node, namespaces: Iterable[str]) -> None:
         for namespace in dict.fromkeys(namespaces):
             if not is_dns_label(namespace):
-                node.flaws.append(Flaw("InvalidNamespace", f"{namespace[:80]!r} is not a namespace name"))
+                node.flaws.append(QuotaError("InvalidNamespace", f"{namespace[:80]!r} is not a namespace name"))
             elif (owner := self.owners.setdefault(namespace, node)) is node:
                 node.namespaces.append(namespace)
             else:
-                node.flaws.append(Flaw("NamespaceTaken", f"the namespace {namespace} belongs to {owner.name}"))
+                node.flaws.append(QuotaError("NamespaceTaken", f"the namespace {namespace} belongs to {owner.name}"))
         if node.namespaces and node.children:
-            node.flaws.append(Flaw("NotALeaf", "it has both namespaces and children; give the namespaces to a child"))
+            node.flaws.append(
+                QuotaError("NotALeaf", "it has both namespaces and children; give the namespaces to a child")
+            )
 
 
 def resource_of(key: str) -> str | None:
@@ -123,7 +125,7 @@ def resource_of(key: str) -> str | None:
     return name if is_requested else None
 
 
-def assignment_flaws(quota: FederatedResourceQuota) -> list[Flaw]:
+def assignment_flaws(quota: FederatedResourceQuota) -> list[QuotaError]:
     """What Karmada's webhook would refuse in `staticAssignments`."""
     spec, sums = quota.spec, Counter[str]()
     clusters = Counter(each.cluster_name for each in spec.static_assignments)
@@ -136,17 +138,17 @@ def assignment_flaws(quota: FederatedResourceQuota) -> list[Flaw]:
             faults.append(f"name {key}, which overall does not")
         elif total > spec.overall[key].nano_value:
             faults.append(f"add up to more {key} than the {spec.overall[key]} of overall")
-    return [Flaw("InvalidAssignments", f"staticAssignments {fault}") for fault in faults]
+    return [QuotaError("InvalidAssignments", f"staticAssignments {fault}") for fault in faults]
 
 
 def _node(quota: ElasticQuota) -> Node:
-    spec, flaws = quota.spec, list[Flaw]()
+    spec, flaws = quota.spec, list[QuotaError]()
     least, most = amounts_of(_read("min", spec.min, flaws)), amounts_of(_read("max", spec.max, flaws))
     weights = _read("weight", spec.weight, flaws)
     for name, amount in least.items():
         if amount > most.get(name, amount):
             message = f"its min of {spell(name, amount)} {name} is above its max of {spell(name, most[name])}"
-            flaws.append(Flaw("MinAboveMax", message))
+            flaws.append(QuotaError("MinAboveMax", message))
             least[name] = most[name]
     weight = {name: 1000 * amount for name, amount in most.items()} | {
         name: max(each.milli_value, 0) * (1000 if name == CPU else 1) for name, each in weights.items()
@@ -154,15 +156,17 @@ def _node(quota: ElasticQuota) -> Node:
     return Node(quota.metadata.name, least, most, weight, spec.lend, flaws)
 
 
-def _read(part: str, limits: Mapping[str, Quantity], flaws: list[Flaw]) -> dict[str, Quantity]:
+def _read(part: str, limits: Mapping[str, Quantity], flaws: list[QuotaError]) -> dict[str, Quantity]:
     """By resource. Of `cpu` and `requests.cpu`, the lower holds."""
     read: dict[str, Quantity] = {}
     for key, limit in limits.items():
         if (name := resource_of(key)) is None:
-            flaws.append(Flaw("UnknownResource", f"{key} in {part} has no effect: only replicas' requests are counted"))
+            flaws.append(
+                QuotaError("UnknownResource", f"{key} in {part} has no effect: only replicas' requests are counted")
+            )
             continue
         if limit.nano_value < 0:
-            flaws.append(Flaw("NegativeAmount", f"{key} in {part} is negative, and counts as 0"))
+            flaws.append(QuotaError("NegativeAmount", f"{key} in {part} is negative, and counts as 0"))
         read[name] = min(limit, read.get(name, limit))
     return read
 
@@ -174,7 +178,7 @@ def _settle_guarantees(node: Node) -> None:
         own = node.min.setdefault(name, min(amount, node.max.get(name, amount)))
         if amount > own:
             message = f"its children's mins add up to {spell(name, amount)} {name}, above its own {spell(name, own)}"
-            node.flaws.append(Flaw("Overpromised", message))
+            node.flaws.append(QuotaError("Overpromised", message))
     node.resources = frozenset({*node.min, *node.weight}).union(*(child.resources for child in node.children))
 
 

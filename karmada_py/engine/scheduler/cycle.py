@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from karmada_py.engine.assignment.ranking import Ranking, static_weights
-from karmada_py.engine.assignment.selection import Mode, Shortfall, assign, selections
+from karmada_py.engine.assignment.selection import FitError, Mode, assign, selections
 from karmada_py.engine.assignment.spread.bounds import attainable, bounds_of, broken
 from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.framework.candidates import Candidates
@@ -31,10 +31,10 @@ class Cycle:
     refused_by_quota: list[Mapping[str, int]] = field(default_factory=list, init=False)
     """The placement that it found, if a quota then refused that."""
 
-    def place(self, mode: Mode) -> Mapping[str, int] | Shortfall:
+    def place(self, mode: Mode) -> Mapping[str, int] | FitError:
         # 1. Pre-filter and filter.
         if not len(self.filtered.passed):
-            return Shortfall(NO_CLUSTER_FIT, self.filtered.summary())
+            return FitError(NO_CLUSTER_FIT, self.filtered.summary())
         if self.request.is_divided and not self.request.replicas:
             if self.profile.propagates_empty and not self.request.is_whole and not self.ranking.is_current.any():
                 return replace(self, request=replace(self.request, strategy=Strategy.DUPLICATED)).place(mode)
@@ -45,9 +45,9 @@ class Cycle:
             # 3. Select: Karmada's choice, and if that cannot keep the bounds, the search's.
             with self.observer.step("select") as notes:
                 choice = next(choices)
-                if isinstance(choice, Shortfall):
+                if isinstance(choice, FitError):
                     notes["refused"] = choice.message
-                    return Shortfall(choice.reason, f"{choice.message} ({self.filtered.summary()})")
+                    return FitError(choice.reason, f"{choice.message} ({self.filtered.summary()})")
                 notes["selected"] = len(choice.chosen)
             # 4. Assign.
             with self.observer.step("assign") as notes:
@@ -78,7 +78,7 @@ class Cycle:
         limits = replica_limits(self.filtered, self.request)
         return Ranking.of(self.request, self.filtered.passed, self.scored, limits, self.profile.uniform_ties)
 
-    def over_quota(self, clusters: Mapping[str, int]) -> Shortfall | None:
+    def over_quota(self, clusters: Mapping[str, int]) -> FitError | None:
         if not self.fleet.is_under_quota(self.request.key.namespace):
             return None
         with self.observer.step("quota") as notes:
@@ -86,7 +86,7 @@ class Cycle:
                 return None
             notes["refused"] = message
             self.refused_by_quota.append(clusters)
-            return Shortfall(QUOTA_EXCEEDED, message)
+            return FitError(QUOTA_EXCEEDED, message)
 
     def violation(self) -> str | None:
         """How the current placement breaks its policy, if it does."""

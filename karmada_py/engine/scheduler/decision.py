@@ -10,7 +10,7 @@ from karmada_py.api.binding import Binding, ReplicaRequirements, TargetCluster
 from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.engine.model.applied import was_applied
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
-from karmada_py.engine.model.karmada_managed import is_foreign
+from karmada_py.engine.model.karmada_managed import is_karmada_managed
 from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION, RECLAIMED_ANNOTATION, REQUEST_ANNOTATION
 from karmada_py.engine.model.request import (
     AT_ZERO_ANNOTATION,
@@ -107,7 +107,7 @@ class Decision:
             by_name = dict(sorted(self.clusters.items()))  # Karmada lists the same clusters in changing order
             notes[keys.CLUSTERS_SUMMARY] = summarize(by_name, request.has_replicas, _SUMMARY_CLUSTERS)
         self._note_quota(notes)
-        if is_foreign(request.binding):
+        if is_karmada_managed(request.binding):
             _note_finish(request.binding, notes)
         notes.pop(AT_ZERO_ANNOTATION, None)
         if request.has_replicas and not request.replicas and request.binding.spec.replica_requirements is None:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from karmada_py.api.binding import Binding
-from karmada_py.engine.assignment.selection import Mode, Shortfall, topped_up
+from karmada_py.engine.assignment.selection import FitError, Mode, topped_up
 from karmada_py.engine.cache.fleet import Fleet
-from karmada_py.engine.framework.extenders import Consultation
+from karmada_py.engine.framework.extenders import ExtenderState
 from karmada_py.engine.framework.observer import Observer
 from karmada_py.engine.framework.plugin_errors import PluginFailed
 from karmada_py.engine.framework.profile import Profile
@@ -24,7 +24,7 @@ _BY_THE_USER = (Trigger.POLICY, Trigger.RESCHEDULE)
 
 
 def decide(
-    binding: Binding, fleet: Fleet, profile: Profile, observer: Observer, consultation: Consultation | None = None
+    binding: Binding, fleet: Fleet, profile: Profile, observer: Observer, consultation: ExtenderState | None = None
 ) -> Decision:
     """Changes nothing. "Does not fit" is a result like any other, and so is a plugin's failure."""
     decision = _decide(binding, fleet, profile, observer, consultation)
@@ -36,7 +36,7 @@ def decide(
 
 
 def _decide(
-    binding: Binding, fleet: Fleet, profile: Profile, observer: Observer, consultation: Consultation | None
+    binding: Binding, fleet: Fleet, profile: Profile, observer: Observer, consultation: ExtenderState | None
 ) -> Decision:
     request = Request.of(binding, profile.ignored_resources)
     trigger = trigger_of(request)
@@ -85,11 +85,11 @@ def _within_quota(confirmed: Decision) -> Decision:
 
 def _place(cycles: list[Cycle], trigger: Trigger) -> Decision:
     request, profile = cycles[0].request, cycles[0].profile
-    shortfalls: list[Shortfall] = []
+    shortfalls: list[FitError] = []
     for tried, cycle in enumerate(cycles, 1):
         mode = _mode(cycle, trigger)
         outcome = cycle.place(mode)
-        if not isinstance(outcome, Shortfall):
+        if not isinstance(outcome, FitError):
             clusters = _settled(cycle, outcome, mode)
             if (over := cycle.over_quota(clusters)) is None:
                 return _success(cycles[:tried], trigger, clusters)
@@ -119,7 +119,7 @@ def _settled(cycle: Cycle, clusters: Mapping[str, int], mode: Mode) -> Mapping[s
     for _ in range(_SETTLING_PASSES):
         again = Cycle(replace(request, current=clusters), cycle.fleet, cycle.profile, Observer())
         outcome = again.place(mode)
-        if isinstance(outcome, Shortfall) or outcome == clusters:
+        if isinstance(outcome, FitError) or outcome == clusters:
             break
         clusters = outcome
     return clusters

@@ -11,7 +11,7 @@ from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.cache.reservations import RESERVED_ANNOTATION, ReservedNote, follow
 from karmada_py.engine.framework.candidates import Candidates
-from karmada_py.engine.framework.extenders import Consultation
+from karmada_py.engine.framework.extenders import ExtenderState
 from karmada_py.engine.framework.filtering import applicable, run_filters
 from karmada_py.engine.framework.observer import Observer
 from karmada_py.engine.framework.profile import Profile
@@ -43,7 +43,7 @@ class Snapshot(Fleet):
         return self.profiles.get(spec.scheduler_name or DEFAULT_SCHEDULER)
 
     def decide(
-        self, binding: Binding, observer: Observer = _UNOBSERVED, consultation: Consultation | None = None
+        self, binding: Binding, observer: Observer = _UNOBSERVED, consultation: ExtenderState | None = None
     ) -> Decision | None:
         """Where the binding's workload should run, or None if that is not ours to say. Changes nothing."""
         profile = self.profile_for(binding)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from karmada_py.api.binding import Binding
 from karmada_py.api.config.extenders import Extender
 from karmada_py.engine.framework.candidates import Candidates
-from karmada_py.engine.framework.extenders import Answer, Consultation, Question, Verb
+from karmada_py.engine.framework.extenders import ExtenderRequest, ExtenderResult, ExtenderState, Verb
 from karmada_py.engine.model.request import Request
 
-Ask = Callable[[Question, Binding], Answer]
+Ask = Callable[[ExtenderRequest, Binding], ExtenderResult]
 
 
-class Interview(Consultation):
+class SimulatedExtenderState(ExtenderState):
     """Fetches an answer as soon as it is needed. Without `ask` it only knows who is interested."""
 
     def __init__(self, extenders: Sequence[Extender], binding: Binding, ask: Ask | None) -> None:
@@ -20,26 +20,26 @@ class Interview(Consultation):
         self._binding, self._ask = binding, ask
         self.unasked = [] if ask else self.advisers
         self.advisers = self.advisers if ask else []
-        self.heard: list[Hearing] = []
+        self.heard: list[ExtenderCall] = []
 
-    def answer(self, extender: Extender, verb: Verb, request: Request, candidates: Candidates) -> Answer:
+    def answer(self, extender: Extender, verb: Verb, request: Request, candidates: Candidates) -> ExtenderResult:
         try:
             return super().answer(extender, verb, request, candidates)
-        except Question as question:
+        except ExtenderRequest as question:
             assert self._ask is not None  # there would be no advisers
             answer = self._ask(question, self._binding)
             self.note(question, answer)
-            self.heard.append(Hearing(extender, verb, question.term_name, tuple(candidates.names), answer))
+            self.heard.append(ExtenderCall(extender, verb, question.term_name, tuple(candidates.names), answer))
             return super().answer(extender, verb, request, candidates)
 
 
 @dataclass(frozen=True, slots=True)
-class Hearing:
+class ExtenderCall:
     extender: Extender
     verb: Verb
     affinity_name: str
     clusters: tuple[str, ...]
-    answer: Answer
+    answer: ExtenderResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,5 +49,5 @@ class Advisers:
     extenders: Sequence[Extender] = ()
     ask: Ask | None = None
 
-    def interview(self, binding: Binding) -> Interview | None:
-        return Interview(self.extenders, binding, self.ask) if self.extenders else None
+    def interview(self, binding: Binding) -> SimulatedExtenderState | None:
+        return SimulatedExtenderState(self.extenders, binding, self.ask) if self.extenders else None

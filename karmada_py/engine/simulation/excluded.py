@@ -2,10 +2,10 @@
 
 from karmada_py.engine.detector import PolicyKey, match
 from karmada_py.engine.simulation.state import State
-from karmada_py.engine.simulation.workload import Work
+from karmada_py.engine.simulation.workload import SimulatedWorkload
 
 
-def selecting_in_vain(state: State, work: Work) -> list[PolicyKey]:
+def selecting_in_vain(state: State, work: SimulatedWorkload) -> list[PolicyKey]:
     """The policies that select an excluded template, the best first. Its detection says why it is excluded."""
     if work.detection is None or not work.detection.excluded:
         return []

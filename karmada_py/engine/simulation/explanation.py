@@ -23,7 +23,7 @@ from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.plan import warnings_about
 from karmada_py.engine.simulation.state import State
-from karmada_py.engine.simulation.workload import Work, detect_all, snapshot_of, take_turns
+from karmada_py.engine.simulation.workload import SimulatedWorkload, detect_all, schedule_all, snapshot_of
 from karmada_py.workloads.template import TemplateKey
 
 _NO_SUMMARY = "its status reports no capacity"
@@ -63,7 +63,7 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    work: Work
+    work: SimulatedWorkload
     request: Request | None = None
     """None if the scheduler has nothing to say."""
     trigger: Trigger = Trigger.NONE
@@ -92,7 +92,7 @@ def explain(state: State, key: TemplateKey) -> Explanation:
     works = detect_all(state)
     wanted = next(work for work in works if work.key == key)
     explanation, snapshot = Explanation(wanted), snapshot_of(state)
-    for work, decision in take_turns(snapshot, works, state.now, advisers=state.advisers):
+    for work, decision in schedule_all(snapshot, works, state.now, advisers=state.advisers):
         if work is wanted:
             attempts = [_attempt(cycle, decision) for cycle in decision.cycles]
             explanation = Explanation(wanted, decision.request, decision.trigger, attempts, _checks(snapshot, decision))

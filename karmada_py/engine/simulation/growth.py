@@ -13,7 +13,7 @@ from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.simulation.explanation import refusals_of
 from karmada_py.engine.simulation.objects import OUT_OF_SERVICE_TAINTS
 from karmada_py.engine.simulation.plan import Plan, Progress
-from karmada_py.engine.simulation.workload import Work, carry_out
+from karmada_py.engine.simulation.workload import SimulatedWorkload, carry_out
 
 
 @dataclass
@@ -22,10 +22,10 @@ class Estimate:
     limit: int
     clusters: list[str] = field(default_factory=list)
     """The new ones, under made-up names."""
-    helped: list[Work] = field(default_factory=list)
-    over_limit: list[Work] = field(default_factory=list)
+    helped: list[SimulatedWorkload] = field(default_factory=list)
+    over_limit: list[SimulatedWorkload] = field(default_factory=list)
     """More clusters than the limit allows might help these."""
-    beyond_help: list[tuple[Work, str]] = field(default_factory=list)
+    beyond_help: list[tuple[SimulatedWorkload, str]] = field(default_factory=list)
     """No number of them would help these, and why."""
 
 
@@ -56,7 +56,7 @@ class _Growth:
                 progress(done, len(waiting))
         return estimate
 
-    def _sift(self, waiting: Sequence[tuple[Work, Binding]]) -> list[tuple[Work, Binding]]:
+    def _sift(self, waiting: Sequence[tuple[SimulatedWorkload, Binding]]) -> list[tuple[SimulatedWorkload, Binding]]:
         """Keeps the work that would fit if it had all the new clusters to itself."""
         kept = []
         with self._snapshot.forked():
@@ -71,7 +71,7 @@ class _Growth:
                     self._estimate.over_limit.append(work)
         return kept
 
-    def _place(self, work: Work, binding: Binding) -> bool:
+    def _place(self, work: SimulatedWorkload, binding: Binding) -> bool:
         """On the clusters that there are if it can, else with the fewest further ones."""
         unused = self._names[len(self._estimate.clusters) :]
 

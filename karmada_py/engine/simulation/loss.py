@@ -19,12 +19,12 @@ from karmada_py.engine.model.resources import PODS
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.simulation.plan import Plan
 from karmada_py.engine.simulation.usage import Use, resulting_use
-from karmada_py.engine.simulation.workload import Work, take_turns, why_undecided
+from karmada_py.engine.simulation.workload import SimulatedWorkload, schedule_all, why_undecided
 
 _DEATH = Taint(key=keys.TAINT_NOT_READY, effect="NoSchedule")
 
 
-class Fate(StrEnum):
+class Impact(StrEnum):
     STRANDED = "stranded"
     """Replicas are lost that nothing replaces. In an outage, this is what counts as down."""
     MOVED = "moved"
@@ -33,9 +33,9 @@ class Fate(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Casualty:
-    work: Work
-    fate: Fate
+class AffectedWorkload:
+    work: SimulatedWorkload
+    fate: Impact
     running: Mapping[str, int]
     """Where it runs afterwards."""
     why: str = ""
@@ -44,14 +44,14 @@ class Casualty:
 @dataclass(frozen=True, slots=True)
 class Loss:
     clusters: Sequence[str]
-    casualties: Sequence[Casualty]
+    casualties: Sequence[AffectedWorkload]
 
-    def having(self, fate: Fate) -> list[Casualty]:
+    def having(self, fate: Impact) -> list[AffectedWorkload]:
         return [casualty for casualty in self.casualties if casualty.fate is fate]
 
     @property
     def is_survived(self) -> bool:
-        return not self.having(Fate.STRANDED)
+        return not self.having(Impact.STRANDED)
 
 
 class Drill:
@@ -71,7 +71,7 @@ class Drill:
         lost, snapshot = frozenset(clusters), self._plan.snapshot
         positions = sorted({position for cluster in lost for position in self._works_on.get(cluster, ())})
         hit = (self._plan.works[position] for position in positions)
-        works = [Work(work.key, work.created, work.binding, work.binding) for work in hit]
+        works = [SimulatedWorkload(work.key, work.created, work.binding, work.binding) for work in hit]
         outages = self._outages(lost) if outage else None
         holds = [self._fail_over(work, outages) if outages else "" for work in works]
         moving = [work for work, hold in zip(works, holds, strict=True) if not hold]
@@ -82,14 +82,14 @@ class Drill:
                     snapshot.add_cluster(replace(member, taints=(*member.taints, _DEATH)))
                 else:
                     snapshot.remove_cluster(name)
-            turns = take_turns(snapshot, moving, self._plan.state.now)
+            turns = schedule_all(snapshot, moving, self._plan.state.now)
             excess = {work.key: _beyond_room(snapshot, decision) for work, decision in turns}
         casualties = [
             casualty
             for work, hold in zip(works, holds, strict=True)
             if (casualty := _casualty(work, hold, excess.get(work.key, {}), lost, outage))
         ]
-        return Loss(sorted(lost), sorted(casualties, key=lambda each: (list(Fate).index(each.fate), each.work.key)))
+        return Loss(sorted(lost), sorted(casualties, key=lambda each: (list(Impact).index(each.fate), each.work.key)))
 
     def groups(self, field: str, among: Iterable[str]) -> dict[str, list[str]]:
         """The clusters in each region, zone and so on. One that spans several zones is lost with any of them."""
@@ -113,7 +113,7 @@ class Drill:
         is_paused = dead > 1 and dead / len(state.members) > state.config.failover.pause_above_dead_share
         return Outages(standings, lost, dead, is_paused)
 
-    def _fail_over(self, work: Work, outages: Outages) -> str:
+    def _fail_over(self, work: SimulatedWorkload, outages: Outages) -> str:
         """Takes the dead clusters out of the binding, by the operator's own rules, or says why it stays."""
         binding, now, tasks = work.binding, self._plan.state.now, []
         assert binding is not None  # it runs on a lost cluster
@@ -148,7 +148,9 @@ def _beyond_room(fleet: Fleet, decision: Decision) -> dict[str, int]:
     return excess
 
 
-def _casualty(work: Work, hold: str, excess: Mapping[str, int], lost: Collection[str], outage: bool) -> Casualty | None:
+def _casualty(
+    work: SimulatedWorkload, hold: str, excess: Mapping[str, int], lost: Collection[str], outage: bool
+) -> AffectedWorkload | None:
     assert work.stored is not None  # it runs on a lost cluster
     request = Request.of(work.stored)
     is_dependency = work.stored.spec.placement is None and work.stored.spec.required_by
@@ -159,12 +161,12 @@ def _casualty(work: Work, hold: str, excess: Mapping[str, int], lost: Collection
     why = hold or next(_obstacles(work, running, excess), "")
     whole = running.keys() - excess.keys()
     if why and (request.is_divided or not whole or not outage):
-        return Casualty(work, Fate.STRANDED, running, why)
+        return AffectedWorkload(work, Impact.STRANDED, running, why)
     has_gained = request.is_divided or whole - work.before.keys()
-    return Casualty(work, Fate.MOVED if has_gained else Fate.REDUCED, running)
+    return AffectedWorkload(work, Impact.MOVED if has_gained else Impact.REDUCED, running)
 
 
-def _obstacles(work: Work, running: Mapping[str, int], excess: Mapping[str, int]) -> Iterator[str]:
+def _obstacles(work: SimulatedWorkload, running: Mapping[str, int], excess: Mapping[str, int]) -> Iterator[str]:
     if not work.reason:
         yield why_undecided(work)
     if work.is_refused:

@@ -10,7 +10,7 @@ from karmada_py.api.binding import Binding
 from karmada_py.engine.assignment.ties import reverses_names
 from karmada_py.engine.detector import Exclusions, PolicyKey
 from karmada_py.engine.detector.policy_report import idle_fields, named_clusters
-from karmada_py.engine.framework.extenders import Consultation
+from karmada_py.engine.framework.extenders import ExtenderState
 from karmada_py.engine.model.indexed_jobs import division_warning
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.scheduler.snapshot import Snapshot
@@ -18,7 +18,7 @@ from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.overrides import override_warnings
 from karmada_py.engine.simulation.state import State
 from karmada_py.engine.simulation.usage import Use, current_use, resulting_use
-from karmada_py.engine.simulation.workload import Work, detect_all, snapshot_of, take_turns
+from karmada_py.engine.simulation.workload import SimulatedWorkload, detect_all, schedule_all, snapshot_of
 from karmada_py.workloads.template import TemplateKey
 
 Progress = Callable[[int, int], None]
@@ -53,7 +53,7 @@ class Movement(NamedTuple):
         return cls(moved, gained - moved, lost - moved)
 
     @classmethod
-    def of(cls, works: Iterable[Work]) -> "Movement":
+    def of(cls, works: Iterable[SimulatedWorkload]) -> "Movement":
         return cls(*map(sum, zip(*(cls.between(work.before, work.after) for work in works), strict=True)))
 
 
@@ -62,7 +62,7 @@ class Plan:
     state: State
     snapshot: Snapshot
     """As the plan leaves it."""
-    works: Sequence[Work]
+    works: Sequence[SimulatedWorkload]
     """In the operator's order."""
     use: Sequence[Use]
     ties: Sequence[TemplateKey]
@@ -118,7 +118,7 @@ def make_plan(
     """With `independent`, each workload is judged alone: nothing is reserved, by it or by any other."""
     snapshot, works = snapshot_of(state, independent=independent), detect_all(state)
     before, ties = current_use(snapshot), dict[TemplateKey, None]()
-    turns = take_turns(snapshot, works, state.now, independent=independent, advisers=state.advisers)
+    turns = schedule_all(snapshot, works, state.now, independent=independent, advisers=state.advisers)
     for done, (work, decision) in enumerate(turns, 1):
         if find_ties and hangs_on_uid(snapshot, decision, work.interview):
             ties[work.key] = None
@@ -127,13 +127,13 @@ def make_plan(
     return Plan(state, snapshot, works, resulting_use(before, works), list(ties), independent)
 
 
-def warnings_about(state: State, work: Work) -> list[str]:
+def warnings_about(state: State, work: SimulatedWorkload) -> list[str]:
     """What the operator would say of a workload in Events, although it places it."""
     divided = division_warning(work.binding) if work.binding else ""
     return [*filter(None, [divided]), *override_warnings(state, work)]
 
 
-def verdict_of(work: Work) -> Verdict:
+def verdict_of(work: SimulatedWorkload) -> Verdict:
     if work.is_refused:
         return Verdict.REFUSED
     if work.detection and work.detection.blocked:
@@ -147,7 +147,7 @@ def verdict_of(work: Work) -> Verdict:
     return Verdict.CHANGED if work.before else Verdict.NEW
 
 
-def hangs_on_uid(snapshot: Snapshot, decision: Decision, consultation: Consultation | None = None) -> bool:
+def hangs_on_uid(snapshot: Snapshot, decision: Decision, consultation: ExtenderState | None = None) -> bool:
     """Whether the template has no UID yet, and the one that it gets could break a tie the other way."""
     binding = decision.request.binding
     if binding.spec.resource.uid or not decision.is_new:

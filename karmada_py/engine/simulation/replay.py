@@ -14,7 +14,7 @@ from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.scheduler.schedule import decide
 from karmada_py.engine.simulation.plan import Progress
 from karmada_py.engine.simulation.state import State
-from karmada_py.engine.simulation.workload import detect_all, snapshot_of, take_turns
+from karmada_py.engine.simulation.workload import detect_all, schedule_all, snapshot_of
 from karmada_py.workloads.template import TemplateKey
 
 
@@ -98,7 +98,7 @@ def _compare(
         for name, profile in snapshot.profiles.items()
     }
     workloads, differing = Counter[str](), set[tuple[Omission, TemplateKey]]()
-    for work, decision in take_turns(snapshot, works, state.now, observers=observers):
+    for work, decision in schedule_all(snapshot, works, state.now, observers=observers):
         binding = decision.request.binding
         name = binding.spec.scheduler_name or DEFAULT_SCHEDULER
         workloads[name] += not work.reason

@@ -18,7 +18,7 @@ from karmada_py.api.policy import Policy
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.engine.detector import PolicyIndex, PolicyKey
 from karmada_py.engine.detector.admission import Verdict
-from karmada_py.engine.failover.outages import Standing
+from karmada_py.engine.failover.outages import ClusterHealth
 from karmada_py.engine.model.member import Member
 from karmada_py.engine.simulation.advice import Advisers
 from karmada_py.engine.simulation.objects import Object, Objects
@@ -38,7 +38,7 @@ class State:
     config: OperatorConfig
     now: datetime
     members: dict[str, Member] = field(default_factory=dict)
-    standings: dict[str, Standing] = field(default_factory=dict)
+    standings: dict[str, ClusterHealth] = field(default_factory=dict)
     policies: PolicyIndex = field(default_factory=PolicyIndex)
     templates: dict[TemplateKey, Template] = field(default_factory=dict)
     bindings: list[Binding] = field(default_factory=list)
@@ -102,7 +102,7 @@ def _add_model(state: State, obj: Resource, written: datetime | None) -> None:
         case Cluster(metadata=meta) if meta.deletion_timestamp is None:
             # A stored Cluster without an API list has not been probed yet, and the operator would not use it.
             state.members[meta.name] = Member.of(obj, assume_apis=not meta.resource_version)
-            state.standings[meta.name] = Standing.of(obj)
+            state.standings[meta.name] = ClusterHealth.of(obj)
             state.clusters[meta.name] = obj
         case Override():
             state.image_overrides.append(images_only(obj))

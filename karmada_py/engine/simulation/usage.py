@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.model.request import Mobility, mobility_of, needs_of, targets_of
 from karmada_py.engine.model.resources import PODS, Amounts
-from karmada_py.engine.simulation.workload import Work
+from karmada_py.engine.simulation.workload import SimulatedWorkload
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ def current_use(fleet: Fleet) -> list[Use]:
     return uses
 
 
-def resulting_use(uses: Iterable[Use], works: Iterable[Work]) -> list[Use]:
+def resulting_use(uses: Iterable[Use], works: Iterable[SimulatedWorkload]) -> list[Use]:
     changes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for work in works:
         for sign, binding in ((-1, work.stored), (1, work.binding)):

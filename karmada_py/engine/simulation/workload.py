@@ -14,7 +14,7 @@ from karmada_py.engine.model.karmada_managed import is_abandoned
 from karmada_py.engine.model.request import key_of, targets_of
 from karmada_py.engine.scheduler.decision import SUCCESS, Decision
 from karmada_py.engine.scheduler.snapshot import Snapshot
-from karmada_py.engine.simulation.advice import Advisers, Interview
+from karmada_py.engine.simulation.advice import Advisers, SimulatedExtenderState
 from karmada_py.engine.simulation.state import State
 from karmada_py.workloads.template import TemplateKey
 
@@ -23,7 +23,7 @@ _PROMPT_RETRIES = 1000
 
 
 @dataclass(slots=True)
-class Work:
+class SimulatedWorkload:
     """One workload. It keeps no Decision, whose cycles hold vectors as long as the fleet."""
 
     key: TemplateKey
@@ -37,7 +37,7 @@ class Work:
     reason: str = ""
     """That of the last decision; empty if there was none."""
     message: str = ""
-    interview: Interview | None = None
+    interview: SimulatedExtenderState | None = None
     """What extenders said to the last decision, if the config has any."""
 
     @property
@@ -69,7 +69,7 @@ def snapshot_of(state: State, *, independent: bool = False) -> Snapshot:
     return snapshot
 
 
-def detect_all(state: State) -> list[Work]:
+def detect_all(state: State) -> list[SimulatedWorkload]:
     """Every template, and every binding that has none, in the operator's order."""
     names = {key_of(binding) for binding in state.bindings}
     detector = Detector(
@@ -84,31 +84,31 @@ def detect_all(state: State) -> list[Work]:
         key = TemplateKey.of(binding.spec.resource)
         if key not in state.templates or existing.setdefault(key, binding) is not binding:
             kept = None if key in state.deleted else binding
-            found.append(Work(key, binding.metadata.creation_timestamp, binding, kept))
+            found.append(SimulatedWorkload(key, binding.metadata.creation_timestamp, binding, kept))
     for template in sorted(state.templates.values(), key=lambda each: (each.created or _NEVER, each.key)):
         stored = existing.get(template.key)
         detection = detector.detect(template, stored)
         if detection.binding is not None:
             names.add(key_of(detection.binding))
-        found.append(Work(template.key, template.created, stored, detection.binding, detection))
+        found.append(SimulatedWorkload(template.key, template.created, stored, detection.binding, detection))
     return sorted(found, key=_rank_at_start if state.taking_over else lambda work: work.rank)
 
 
-def _rank_at_start(work: Work) -> tuple[int, datetime, TemplateKey]:
+def _rank_at_start(work: SimulatedWorkload) -> tuple[int, datetime, TemplateKey]:
     """Bindings that look settled are checked last, by name."""
     priority, created, key = work.rank
     return priority, _NEVER if work.stored and is_scheduled(work.stored) else created, key
 
 
-def take_turns(
+def schedule_all(
     snapshot: Snapshot,
-    queue: Iterable[Work],
+    queue: Iterable[SimulatedWorkload],
     now: datetime,
     *,
     independent: bool = False,
     observers: Mapping[str, Observer] | None = None,
     advisers: Advisers | None = None,
-) -> Iterator[tuple[Work, Decision]]:
+) -> Iterator[tuple[SimulatedWorkload, Decision]]:
     """Yields each decision while the snapshot is still as it was made on, and then carries it out.
 
     Refused work comes round again when a later decision frees a reservation or some quota. `observers` are by profile.
@@ -135,7 +135,9 @@ def take_turns(
                 heapq.heappush(ready, waiting.pop())
 
 
-def carry_out(snapshot: Snapshot, work: Work, decision: Decision, now: datetime, *, independent: bool = False) -> bool:
+def carry_out(
+    snapshot: Snapshot, work: SimulatedWorkload, decision: Decision, now: datetime, *, independent: bool = False
+) -> bool:
     """Records a decision in the work and in the snapshot, and says whether that made way for other work."""
     work.reason, work.message = decision.reason, decision.message
     if independent:
@@ -147,7 +149,7 @@ def carry_out(snapshot: Snapshot, work: Work, decision: Decision, now: datetime,
 
 
 def _decide(
-    snapshot: Snapshot, work: Work, observers: Mapping[str, Observer], advisers: Advisers | None
+    snapshot: Snapshot, work: SimulatedWorkload, observers: Mapping[str, Observer], advisers: Advisers | None
 ) -> Decision | None:
     if work.binding is None or (profile := snapshot.profile_for(work.binding)) is None:
         return None
@@ -155,7 +157,7 @@ def _decide(
     return snapshot.decide(work.binding, observers.get(profile.name) or Observer(), work.interview)
 
 
-def why_undecided(work: Work) -> str:
+def why_undecided(work: SimulatedWorkload) -> str:
     """Why the scheduler has nothing to say about a workload."""
     binding = work.binding
     if binding is None:

@@ -25,7 +25,7 @@ from karmada_py.kube.connection import Access, Connection
 from karmada_py.kube.resource import Resource, api_path
 from karmada_py.kube.tasks import RestartLimit
 from karmada_py.kube.transport import Limits, longest_silence, retry_after
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.kopf.thread import on_own_thread
 
 log = logging.getLogger(__name__)
@@ -46,20 +46,20 @@ class KopfRuntime:
     Watch handlers and middlewares run on kopf's thread, and reach the caches through `tell` and `ask`.
     """
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, context: ControllerContext) -> None:
         self.registry = kopf.OperatorRegistry()  # unlike kopf's default one, it has no ambient logins
-        self.settings = _settings(host.client.limits)
+        self.settings = _settings(context.client.limits)
         self.middlewares: list[aiohttp.ClientMiddlewareType] = []
         """They see each of kopf's requests. After a `KubeError`, kopf repeats the request or is started again."""
         self.on_undiscovered: dict[Resource, Callable[[errors.KubeError], None]] = {}
         """By kind, whom to tell why kopf has not begun to watch it."""
-        self._host = host
+        self._context = context
         self._loop = asyncio.get_running_loop()
         self._missed: set[Resource] = set()
         self._must_restart = asyncio.Event()
         self._session: aiohttp.ClientSession | None = None
         kopf.on.login(registry=self.registry)(self._log_in)
-        host.in_background(self._run)
+        context.in_background(self._run)
 
     def tell(self, callback: Callable[..., object], *args: object) -> None:
         """Calls `callback` on the controllers' thread. Calls keep their order."""
@@ -81,7 +81,7 @@ class KopfRuntime:
                     await asyncio.sleep(retry_after(response.status, response.headers.get("Retry-After", "")) or 0)
                     raise errors.from_response(action, response.status, body)
         except (aiohttp.ClientError, OSError) as error:
-            raise errors.from_network(action, self._host.client.connection.server, error) from error
+            raise errors.from_network(action, self._context.client.connection.server, error) from error
         return response
 
     # On the controllers' thread.
@@ -119,7 +119,7 @@ class KopfRuntime:
             await asyncio.sleep(_RETRY_SECONDS)
             for kind in list(self._missed):
                 try:
-                    if await self._host.discovery.resolve(kind.api_version, kind.kind, fresh=True):
+                    if await self._context.discovery.resolve(kind.api_version, kind.kind, fresh=True):
                         log.info("The host serves %s again", kind)
                         return
                     self._report([kind], errors.NotFound(f"the host does not serve {kind}", 404, {}))
@@ -171,7 +171,7 @@ class KopfRuntime:
 
     async def _access(self) -> Access:
         """Only the host's connection reads the credentials, so that an exec plugin is not run twice."""
-        return replace(await self.ask(self._host.client.connection.access()), good_for=_RETRY_SECONDS)
+        return replace(await self.ask(self._context.client.connection.access()), good_for=_RETRY_SECONDS)
 
     @asynccontextmanager
     async def _closing_session(self) -> AsyncIterator[None]:

@@ -14,7 +14,7 @@ from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
 from karmada_py.workloads.overrides.overriders import Editor
 from karmada_py.workloads.overrides.patching import CannotOverride
-from karmada_py.workloads.selection import Closeness, closeness
+from karmada_py.workloads.selection import SelectorSpecificity, specificity
 from karmada_py.workloads.template import Template
 
 # All the annotations of an object may take 256 KiB together.
@@ -69,12 +69,16 @@ def apply_overrides(
     return Overridden(editor.manifest, record, editor.init_images.warnings())
 
 
-def _closeness(policy: Override, template: Template) -> Closeness:
+def _closeness(policy: Override, template: Template) -> SelectorSpecificity:
     if policy.metadata.deletion_timestamp:
-        return Closeness.NONE
+        return SelectorSpecificity.NONE
     if policy.KIND.namespaced and not (template.key.namespace and template.key.namespace == policy.metadata.namespace):
-        return Closeness.NONE
-    return closeness(policy.spec.resource_selectors, template) if policy.spec.resource_selectors else Closeness.KIND
+        return SelectorSpecificity.NONE
+    return (
+        specificity(policy.spec.resource_selectors, template)
+        if policy.spec.resource_selectors
+        else SelectorSpecificity.KIND
+    )
 
 
 def _record(applied: list[tuple[Override, Overriders]], *, secret: bool) -> dict[str, str]:

@@ -7,7 +7,7 @@ import pytest
 from karmada_py.api.config import OperatorConfig
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.kopf.runtime import KopfRuntime
 from tests.integration.connection.servers import INTERMEDIATE, NAME, encoded, pem
 from tests.integration.faults import until
@@ -23,7 +23,7 @@ async def test_kopf_impersonates_and_goes_through_the_proxy(servers, write, agre
 
     servers.seen.clear()
     async with Client(await Connection.load()) as client:
-        host = Host(client, OperatorConfig())
+        host = ControllerContext(client, OperatorConfig())
         host.shared(KopfRuntime)
         running = asyncio.create_task(host.run())
         try:

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.meta import KindInfo, Resource
-from karmada_py.informers.policies import PolicyWatch
+from karmada_py.informers.policies import PolicyInformer
 from karmada_py.kube.backoff import Backoff
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import NotLeader
@@ -19,7 +19,7 @@ from karmada_py.kube.leader import LeadershipLost, LeaseSettings
 from karmada_py.kube.resource import Key
 from karmada_py.kube.tasks import start_task
 from karmada_py.manager.context import MissingCrds
-from karmada_py.manager.manager import Crashed, Operator, Options
+from karmada_py.manager.manager import Crashed, Manager, Options
 from karmada_py.manager.probes import Address
 from karmada_py.sandbox.process import LOOPBACK, Port
 from tests.integration.faults import FaultyProxy, refusal, until
@@ -40,7 +40,7 @@ class Onlooker:
     def __init__(self, host):
         self.host = host
         self.config_maps = host.informer(ConfigMap)
-        self.policies = host.shared(PolicyWatch)
+        self.policies = host.shared(PolicyInformer)
         self.changes = []
         self.policies.subscribe(lambda key, old, new: self.changes.append((key.name, bool(old), bool(new))))
         self.policies_at_start = None
@@ -57,8 +57,8 @@ class Running:
     def __init__(self, connection, controller, lease):
         self.port = Port()
         options = Options(lease=lease, probe_address=Address(LOOPBACK, self.port.number))
-        self.operator = Operator(connection, options, lambda host: [host.shared(controller)])
-        self.controller = self.operator.host.shared(controller)
+        self.operator = Manager(connection, options, lambda host: [host.shared(controller)])
+        self.controller = self.operator.context.shared(controller)
         self.task = asyncio.create_task(self.operator.run())
 
     async def probe(self, path):
@@ -73,7 +73,7 @@ class Running:
         assert answer[0] == (200 if text == "ok" else 503)
 
     async def stop(self):
-        self.operator.host.stop_requested.set()
+        self.operator.context.stop_requested.set()
         await asyncio.wait([self.task])
         self.port.release()
 

@@ -8,10 +8,10 @@ from random import Random
 import pytest
 
 from karmada_py.api.config import OperatorConfig
-from karmada_py.informers.works import Works
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 from karmada_py.sandbox.collector import Collector
 from karmada_py.workloads.template import TemplateKey
 from tests.integration.delivery.stage import CONFIG, POLICY_API, WORKS, marks, on
@@ -64,8 +64,8 @@ async def test_a_works_name_is_taken_only_for_other_templates(stage):
     name = eventually(lambda: stage.host.find(stage.work(app, stage.a)))["metadata"]["name"]
     key = TemplateKey.of_manifest(app)
     async with Client(await Connection.load(stage.host.kubeconfig)) as client:
-        host = Host(client, OperatorConfig())
-        works, caches = host.shared(Works), asyncio.create_task(host.run())
+        host = ControllerContext(client, OperatorConfig())
+        works, caches = host.shared(WorkInformer), asyncio.create_task(host.run())
         await host.wait_until_synced()
         caches.cancel()
         await asyncio.wait([caches])

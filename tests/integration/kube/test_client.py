@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from karmada_py.kube import connection, errors
-from karmada_py.kube.client import Client, Selection
+from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.resource import NAMESPACES, Key
@@ -75,7 +75,7 @@ async def test_a_delete_without_a_name_does_not_empty_the_collection(client, nam
 
 async def test_a_listing_comes_in_pages_whose_items_name_their_kind(client, plane, namespace):
     plane.create_all(config_map(namespace, name) for name in "abcde")
-    pages = [page.items async for page in client.pages(CONFIG_MAPS, Selection(namespace), size=2)]
+    pages = [page.items async for page in client.pages(CONFIG_MAPS, ListOptions(namespace), size=2)]
     assert ["".join(item["metadata"]["name"] for item in page) for page in pages] == ["ab", "cd", "e"]
     assert (pages[0][0]["apiVersion"], pages[0][0]["kind"]) == ("v1", "ConfigMap")
 
@@ -86,7 +86,7 @@ async def test_the_next_page_is_fetched_meanwhile_and_may_be_abandoned(
 ):
     plane.create_all(config_map(namespace, name) for name in "abcde")
     proxy.intercept = lambda request: answer if "continue" in request.query else None
-    async with aclosing(proxied.pages(CONFIG_MAPS, Selection(namespace), size=2)) as pages:
+    async with aclosing(proxied.pages(CONFIG_MAPS, ListOptions(namespace), size=2)) as pages:
         await anext(pages)
         await until(lambda: len(proxy.requests), 2)
     await proxied.get_json("/api")
@@ -98,7 +98,7 @@ async def test_the_next_page_is_fetched_meanwhile_and_may_be_abandoned(
 async def test_a_listing_whose_later_page_fails_raises(proxy, proxied, plane, namespace):
     plane.create_all(config_map(namespace, name) for name in "abc")
     proxy.intercept = lambda request: refusal(410) if "continue" in request.query else None
-    pages = proxied.pages(CONFIG_MAPS, Selection(namespace), size=2)
+    pages = proxied.pages(CONFIG_MAPS, ListOptions(namespace), size=2)
     assert len((await anext(pages)).items) == 2
     with pytest.raises(errors.Expired):
         await anext(pages)

@@ -2,7 +2,7 @@ import pytest
 from aiohttp import web
 
 from karmada_py.kube import errors
-from karmada_py.kube.client import Selection
+from karmada_py.kube.client import ListOptions
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.resumption import can_resume
@@ -18,7 +18,7 @@ async def informer(proxy, proxied, plane, namespace, request):
     plane.create_all([config_map(namespace, "a", n="1"), config_map(namespace, "b", n="2")])
     seconds = getattr(request, "param", 60)
     informer = Informer(
-        proxied, CONFIG_MAPS, lambda raw: int(raw["data"]["n"]), Selection(namespace), watch_seconds=seconds
+        proxied, CONFIG_MAPS, lambda raw: int(raw["data"]["n"]), ListOptions(namespace), watch_seconds=seconds
     )
     informer.start()
     await informer.synced.wait()
@@ -111,7 +111,7 @@ async def test_a_watch_is_resumed_only_if_the_server_has_the_history_that_we_saw
             store.put({"metadata": later["metadata"] | {"name": "a"}})
         case "the deletion of an object that is there":
             store.remove(Key.of(first), int(since))
-    assert await can_resume(client, store, since, Selection(namespace)) == resumes
+    assert await can_resume(client, store, since, ListOptions(namespace)) == resumes
 
 
 async def test_a_listing_whose_pages_expire_is_made_without_pages(proxy, proxied, plane, namespace, caplog):
@@ -123,11 +123,11 @@ async def test_a_listing_whose_pages_expire_is_made_without_pages(proxy, proxied
         return web.json_response({"metadata": {"continue": "more"}}) if "limit" in request.query else None
 
     proxy.intercept = expire
-    informer = Informer(proxied, CONFIG_MAPS, dict, Selection(namespace))
+    informer = Informer(proxied, CONFIG_MAPS, dict, ListOptions(namespace))
     informer.start()
     await until(informer.synced.is_set)
     informer.stop()
-    assert list(informer.values()) == await proxied.list(CONFIG_MAPS, Selection(namespace)) != []
+    assert list(informer.values()) == await proxied.list(CONFIG_MAPS, ListOptions(namespace)) != []
     assert caplog.text.count("listing again without pages") == 2
 
 

@@ -13,7 +13,7 @@ import yaml
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.config.extenders import Extender
 from karmada_py.controllers.placement.extenders.client import MAX_REPLY_BYTES, ExtenderClient
-from karmada_py.engine.framework.extenders import Question
+from karmada_py.engine.framework.extenders import ExtenderRequest
 from karmada_py.engine.model.member import Member
 from karmada_py.kube.certificates import certificate_pem, key_pem, new_authority
 from karmada_py.sandbox.certificates import generate_certificates
@@ -236,7 +236,7 @@ async def test_tls_is_verified_both_ways(flaw, tmp_path):
     client = ExtenderClient(extender)
     with serving(secure):
         answer = await client.ask(
-            Question(extender, "filter", "", [Member("a")]), ResourceBinding.model_validate(builders.binding({}))
+            ExtenderRequest(extender, "filter", "", [Member("a")]), ResourceBinding.model_validate(builders.binding({}))
         )
     await client.close()
     assert (answer.passed, bool(answer.failure)) == ((set(), True) if flaw else ({"a"}, False))

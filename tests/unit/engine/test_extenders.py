@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from karmada_py.api.config import OperatorConfig
-from karmada_py.engine.framework.extenders import Answer, Consultation, Question
+from karmada_py.engine.framework.extenders import ExtenderRequest, ExtenderResult, ExtenderState
 from karmada_py.engine.scheduler.snapshot import Snapshot
 from tests.builders import DUPLICATED, DYNAMIC, cluster
 from tests.unit.engine.scheduling import NOW, changed, edited, rescheduled, workload
@@ -30,7 +30,7 @@ def test_only_interested_binders_are_searched_and_the_catch_all_comes_last(reque
         extender("fpga", FPGA, bindVerb="bind"),
         extender("gpu", GPU, bindVerb="bind"),
     )
-    assert [each.name for each in Consultation(config.extenders, workload({}, requests=requests)).binders] == binders
+    assert [each.name for each in ExtenderState(config.extenders, workload({}, requests=requests)).binders] == binders
 
 
 @pytest.mark.parametrize(
@@ -53,13 +53,13 @@ def test_a_mistake_in_the_extenders_is_named(extenders, words):
 
 def consulted(wanted, fleet, config, passed):
     """The decision, and the clusters that each question was about."""
-    consultation, asked = Consultation(config.extenders, wanted), []
+    consultation, asked = ExtenderState(config.extenders, wanted), []
     while True:
         try:
             return fleet.decide(wanted, consultation=consultation), asked
-        except Question as question:
+        except ExtenderRequest as question:
             asked.append([member.name for member in question.clusters])
-            consultation.note(question, Answer(passed=frozenset(passed)))
+            consultation.note(question, ExtenderResult(passed=frozenset(passed)))
 
 
 def test_an_extender_is_asked_only_when_something_is_placed_and_moves_nothing_by_itself():

@@ -34,9 +34,9 @@ def test_knows_what_has_finished():
 
 
 def test_knows_what_has_claims():
-    assert template(workload("StatefulSet", volumeClaimTemplates=[{}])).has_claims
-    assert template(workload(pod={"volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]})).has_claims
-    assert not template(workload(pod={"volumes": [{"emptyDir": {}}]})).has_claims
+    assert template(workload("StatefulSet", volumeClaimTemplates=[{}])).has_pvcs
+    assert template(workload(pod={"volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]})).has_pvcs
+    assert not template(workload(pod={"volumes": [{"emptyDir": {}}]})).has_pvcs
 
 
 def test_the_digest_follows_the_user_and_nobody_else():

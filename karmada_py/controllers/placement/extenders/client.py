@@ -16,7 +16,7 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.config.extenders import Extender, TLSConfig
 from karmada_py.api.errors import describe
 from karmada_py.controllers.placement.extenders import wire
-from karmada_py.engine.framework.extenders import Answer, Question, Verb
+from karmada_py.engine.framework.extenders import ExtenderRequest, ExtenderResult, Verb
 from karmada_py.kube.connection import Tls
 from karmada_py.kube.errors import BadCredentials
 from karmada_py.telemetry.extenders import expect_calls, extender_call
@@ -51,18 +51,18 @@ class ExtenderClient:
         if self._session is not None:
             await self._session.close()
 
-    async def ask(self, question: Question, binding: Binding) -> Answer:
+    async def ask(self, question: ExtenderRequest, binding: Binding) -> ExtenderResult:
         body = wire.question(binding, question.clusters)
         try:
             if question.verb == "prioritize":
                 priorities = await self._call("prioritize", self._extender.prioritize_verb, body, wire.PrioritizeReply)
-                return Answer(scores={each.cluster: each.score for each in priorities.root or ()})
+                return ExtenderResult(scores={each.cluster: each.score for each in priorities.root or ()})
             reply = await self._call("filter", self._extender.filter_verb, body, wire.FilterReply)
         except ExtenderFailed as error:
-            return Answer(failure=str(error))
+            return ExtenderResult(failure=str(error))
         asked = frozenset(cluster.name for cluster in question.clusters)
         reasons = {name: _quoted(why) for name, why in (reply.failed_clusters or {}).items() if name in asked}
-        return Answer(passed=asked.intersection(reply.cluster_names or ()), reasons=reasons)
+        return ExtenderResult(passed=asked.intersection(reply.cluster_names or ()), reasons=reasons)
 
     async def bind(self, binding: Binding, clusters: Mapping[str, int]) -> None:
         """Raises ExtenderFailed unless it claims to have written the placement."""

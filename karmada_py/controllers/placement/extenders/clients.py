@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from karmada_py.api.binding import Binding
 from karmada_py.api.config.extenders import Extender
 from karmada_py.controllers.placement.extenders.client import ExtenderClient
-from karmada_py.engine.framework.extenders import Consultation, Question
+from karmada_py.engine.framework.extenders import ExtenderRequest, ExtenderState
 from karmada_py.engine.scheduler.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
 
-class Panel:
+class ExtenderClients:
     def __init__(self, extenders: Sequence[Extender]) -> None:
         """Raises BadCredentials if an extender's certificates cannot be used."""
         self.extenders = extenders
@@ -21,13 +21,13 @@ class Panel:
     def client(self, extender: Extender) -> ExtenderClient:
         return self._clients[id(extender)]
 
-    async def consult(self, consultation: Consultation, snapshot: Snapshot, binding: Binding) -> None:
+    async def consult(self, consultation: ExtenderState, snapshot: Snapshot, binding: Binding) -> None:
         """Afterwards, and until the caller next awaits, `snapshot.decide` has every answer that it needs."""
         while True:
             try:
                 snapshot.decide(binding, consultation=consultation)
                 return
-            except Question as question:
+            except ExtenderRequest as question:
                 answer = await self.client(question.extender).ask(question, binding)
                 if answer.failure and question.extender.ignorable:
                     log.warning("%s; carrying on without it", answer.failure)

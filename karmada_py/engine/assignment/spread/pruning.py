@@ -11,7 +11,7 @@ from karmada_py.engine.model.arrays import Counts, Mask, Rows
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class BoundState:
     """Where a partial choice stands on one bound."""
 
     bound: Bound
@@ -25,7 +25,7 @@ class Standing:
     """How many groups each cluster would open."""
 
     @classmethod
-    def of(cls, bound: Bound, chosen: Mask) -> "Standing":
+    def of(cls, bound: Bound, chosen: Mask) -> "BoundState":
         opened = bound.opened(chosen)
         count, is_new = int(np.count_nonzero(opened)) - 1, ~opened[bound.groups]
         new_groups = np.where(is_new, bound.groups, -1)
@@ -46,7 +46,7 @@ class Standing:
         return int(per_group[0] + np.sort(per_group[1:])[::-1][: self.slots].sum())
 
 
-def can_reach_groups(standings: Sequence[Standing], options: Mask, seats: int) -> bool:
+def can_reach_groups(standings: Sequence[BoundState], options: Mask, seats: int) -> bool:
     """False if no `seats` of the options can meet every `minGroups` within every `maxGroups`."""
     for short in filter(lambda standing: standing.lacks, standings):
         groups, size = short.new_groups[options], short.bound.size
@@ -61,7 +61,7 @@ def can_reach_groups(standings: Sequence[Standing], options: Mask, seats: int) -
     return True
 
 
-def most_room(standings: Sequence[Standing], options: Mask, room: Counts) -> int:
+def most_room(standings: Sequence[BoundState], options: Mask, room: Counts) -> int:
     """No way to add options within the bounds gains more room than this."""
     room = room[options]
     roomiest_first = np.argsort(-room, kind="stable")

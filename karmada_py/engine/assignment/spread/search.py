@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from karmada_py.engine.assignment.spread.bounds import Bound
-from karmada_py.engine.assignment.spread.pruning import Standing, can_reach_groups, most_room
+from karmada_py.engine.assignment.spread.pruning import BoundState, can_reach_groups, most_room
 from karmada_py.engine.cache.topology import CLUSTER, Axis
 from karmada_py.engine.model.arrays import UNLIMITED, Counts, Mask
 
@@ -57,7 +57,7 @@ class Search:
             if not stack:
                 return None
             branch = stack.pop()
-            standings = [Standing.of(bound, branch.chosen) for bound in self.bounds]
+            standings = [BoundState.of(bound, branch.chosen) for bound in self.bounds]
             if any(standing.lacks for standing in standings):
                 stack += self._grow_core(branch, standings)
             elif self.room[branch.chosen].sum() >= self.replicas:
@@ -66,7 +66,7 @@ class Search:
                 stack += self._add_room(branch, standings)
         raise GaveUp
 
-    def _grow_core(self, branch: _Branch, standings: Sequence[Standing]) -> list[_Branch]:
+    def _grow_core(self, branch: _Branch, standings: Sequence[BoundState]) -> list[_Branch]:
         addable = self._addable(branch, standings)
         helps = np.any([standing.opens > 0 for standing in standings if standing.lacks], axis=0)
         options = addable & branch.for_core & helps
@@ -80,7 +80,7 @@ class Search:
             branch._replace(core=core, chosen=core),
         ]
 
-    def _add_room(self, branch: _Branch, standings: Sequence[Standing]) -> list[_Branch]:
+    def _add_room(self, branch: _Branch, standings: Sequence[BoundState]) -> list[_Branch]:
         options = self._addable(branch, standings)
         if self._lacks_room(branch, standings, options):
             return []
@@ -96,13 +96,13 @@ class Search:
             branch._replace(chosen=_with(branch.chosen, first)),
         ]
 
-    def _addable(self, branch: _Branch, standings: Sequence[Standing]) -> Mask:
+    def _addable(self, branch: _Branch, standings: Sequence[BoundState]) -> Mask:
         addable = branch.for_room & ~branch.chosen
         for standing in standings:
             addable &= standing.opens <= standing.slots
         return addable
 
-    def _lacks_room(self, branch: _Branch, standings: Sequence[Standing], addable: Mask) -> bool:
+    def _lacks_room(self, branch: _Branch, standings: Sequence[BoundState], addable: Mask) -> bool:
         missing = self.replicas - int(self.room[branch.chosen].sum())
         return missing > 0 and most_room(standings, addable, self.room) < missing
 

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from karmada_py.controllers.failover.rate_limiter import Pacer
+from karmada_py.controllers.failover.rate_limiter import EvictionRateLimiter
 
 
 async def test_turns_go_by_priority_and_each_is_good_for_one_eviction():
     turns = asyncio.Queue()
-    pacer = Pacer(1000, turns.put_nowait)
+    pacer = EvictionRateLimiter(1000, turns.put_nowait)
     priorities = {"low": -1, "first": 0, "second": 0, "recovered": 99, "high": 5}
     assert not any(pacer.ask(key, priority) for key, priority in priorities.items())
     pacer.withdraw("recovered")

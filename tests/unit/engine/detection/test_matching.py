@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from karmada_py.engine.detector import PolicyKey, match
-from karmada_py.workloads.selection import closeness
+from karmada_py.workloads.selection import specificity
 from tests.unit.engine.detection.policies import LABELLED, NAMED, index_of, policy, web
 
 ALWAYS = {"selector": NAMED, "preemption": "Always"}
@@ -95,7 +95,7 @@ def test_the_index_agrees_with_a_scan_whatever_its_history(history, labels):
     if found.winner:
         contenders.add(PolicyKey.of(found.winner))
         assert match(index, subject, PolicyKey.of(found.winner)).winner is found.winner
-    assert contenders == {key for key, each in current.items() if closeness(each.spec.resource_selectors, subject)}
+    assert contenders == {key for key, each in current.items() if specificity(each.spec.resource_selectors, subject)}
     assert set(index.selected_kinds) == {("apps/v1", "Deployment")}
     for key in current:
         index.remove(key)

@@ -7,22 +7,22 @@ from karmada_py.engine.delivery.destination import Destination
 from karmada_py.informers.unjoin import is_unjoining
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
-from karmada_py.manager.context import Host
+from karmada_py.manager.context import ControllerContext
 
 
-class Destinations:
+class DestinationInformer:
     """Get it with `host.shared(Destinations)`. A deleted Cluster is leaving only once that is known to be an unjoin."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, context: ControllerContext) -> None:
         self._known: dict[str, Destination] = {}
         self._subscribers: list[Callable[[str], None]] = []
-        self._client = host.client
+        self._client = context.client
         self._is_unjoining: dict[str, bool] = {}
         """By the UID of a deleted Cluster, once the host has been asked."""
         self._doubts = WorkQueue[Key]("departures")
-        self._clusters = host.informer(Cluster)
+        self._clusters = context.informer(Cluster)
         self._clusters.subscribe(self._on_cluster)
-        host.in_background(lambda: self._doubts.run(self._ask))
+        context.in_background(lambda: self._doubts.run(self._ask))
 
     def get(self, name: str) -> Destination | None:
         return self._known.get(name)
