@@ -1,52 +1,350 @@
-"""Well-known label, annotation, taint and finalizer keys. All but those under karmada-py.io are Karmada's."""
+"""Every label, annotation, finalizer and taint key that karmada-py reads or writes.
 
-# A policy's claim, on bindings and templates.
-POLICY_ID = "propagationpolicy.karmada.io/permanent-id"
-POLICY_NAMESPACE = "propagationpolicy.karmada.io/namespace"
-POLICY_NAME = "propagationpolicy.karmada.io/name"
-CLUSTER_POLICY_ID = "clusterpropagationpolicy.karmada.io/permanent-id"
-CLUSTER_POLICY_NAME = "clusterpropagationpolicy.karmada.io/name"
+Keys under `karmada-py.io` are ours, and keys under `karmada.io` are Karmada's. The reference page is generated from
+this file: a comment on a line of its own starts a section, and the docstring after a key describes it.
+"""
 
-# Labels that users put on templates and namespaces.
+# Set by users, on templates
+
 CLAIMED_BY = "resourcetemplate.karmada.io/claimed-by"
+"""You set this label on a template to leave it to another controller. Any value that is not empty names that
+controller, and no policy then claims the template."""
+
 RETAIN_REPLICAS = "resourcetemplate.karmada.io/retain-replicas"
-SKIP_AUTO_PROPAGATION = "namespace.karmada.io/skip-auto-propagation"
-TEMPLATES_ONLY = "scheduling.karmada-py.io/templates-only"
+"""You set this label to `true` on a template to let each member decide the replica count of its object, as it does
+under a HorizontalPodAutoscaler."""
 
-# Annotations on bindings.
-APPLIED_PLACEMENT = "policy.karmada.io/applied-placement"
-CLUSTERS_SUMMARY = "scheduling.karmada-py.io/clusters"
-"""The placement as "a:2,b:3", for `kubectl get`: a printer column shows only the first item of a list."""
+DELETION_PROTECTED = "resourcetemplate.karmada.io/deletion-protected"
+"""You set this label to `Always` on a template, a namespace or any other object of the host to have the chart's
+ValidatingAdmissionPolicy refuse to delete it. `karmada-py prune` does not delete member objects that carry it."""
 
-# Which binding a Work or a member's object came from.
-BINDING_ID = "resourcebinding.karmada.io/permanent-id"
-BINDING_NAMESPACE = "resourcebinding.karmada.io/namespace"
-BINDING_NAME = "resourcebinding.karmada.io/name"
-CLUSTER_BINDING_ID = "clusterresourcebinding.karmada.io/permanent-id"
-CLUSTER_BINDING_NAME = "clusterresourcebinding.karmada.io/name"
-
-# On Works and on the objects in member clusters.
-WORK_ID = "work.karmada.io/permanent-id"
-WORK_NAMESPACE = "work.karmada.io/namespace"
-WORK_NAME = "work.karmada.io/name"
 CONFLICT_RESOLUTION = "work.karmada.io/conflict-resolution"
-MANAGED = "karmada.io/managed"
-SYSTEM = "karmada.io/system"
-TEMPLATE_UID = "resourcetemplate.karmada.io/uid"
-TEMPLATE_GENERATION = "resourcetemplate.karmada.io/generation"
-MANAGED_LABELS = "resourcetemplate.karmada.io/managed-labels"
-MANAGED_ANNOTATIONS = "resourcetemplate.karmada.io/managed-annotations"
-APPLIED_OVERRIDES = "policy.karmada.io/applied-overrides"
-APPLIED_CLUSTER_OVERRIDES = "policy.karmada.io/applied-cluster-overrides"
+"""You set this annotation to `abort` or `overwrite` on a template to override its policy's `conflictResolution`. The
+binding controller writes the value that is in force on each member object."""
 
-TAINT_NOT_READY = "cluster.karmada.io/not-ready"
-TAINT_UNREACHABLE = "cluster.karmada.io/unreachable"
-TAINT_UNSCHEDULABLE = "cluster.karmada.io/unschedulable"
+DELETE_ON_MOVE = "scheduling.karmada-py.io/delete-on-move"
+"""You set this annotation to `true` on a template that holds data, such as a PersistentVolumeClaim, to let a move
+delete its object on the cluster that it leaves."""
 
-BINDING_FINALIZER = "karmada.io/binding-controller"
-CLUSTER_BINDING_FINALIZER = "karmada.io/cluster-resource-binding-controller"
-CLUSTER_FINALIZER = "karmada.io/cluster-controller"
-WORK_FINALIZER = "karmada.io/execution-controller"
+# Set by users, on namespaces
 
+SKIP_AUTO_PROPAGATION = "namespace.karmada.io/skip-auto-propagation"
+"""You set this label to `true` on a namespace of the host to keep it from being created on the members."""
+
+TEMPLATES_ONLY = "scheduling.karmada-py.io/templates-only"
+"""You set this label to `true` on a namespace of the host to keep the host's own controllers from running the
+workloads in it. The chart's ValidatingAdmissionPolicy enforces that, and the label is not copied to the members."""
+
+ADMISSION = "scheduling.karmada-py.io/admission"
+"""You set this annotation on a namespace to override the webhook's namespace filters. With `true`, new policies in the
+namespace are given our scheduler name, and with any other value they are not."""
+
+# Set by users, on Clusters
+
+MAX_ALLOCATABLE = "scheduling.karmada-py.io/max-allocatable"
+"""You set this annotation on a Cluster that autoscales, to say what it can grow to. The value is a list of resources,
+such as `cpu=640,memory=2560Gi`."""
+
+IGNORE_FAILOVER_PAUSE = "scheduling.karmada-py.io/ignore-failover-pause"
+"""You set this annotation to `true` on a Cluster to let evictions from it go ahead while failover is paused."""
+
+KEEP_WORKLOADS = "scheduling.karmada-py.io/keep-workloads"
+"""You set this annotation to `true` on a Cluster before you delete it, or `karmada-py unjoin` does so for you, to leave
+the member's workloads running."""
+
+# Set by users, on bindings
+
+REPLICA_LIMITS = "scheduling.karmada-py.io/replica-limits"
+"""You or the descheduler set this annotation on a binding to limit the replicas that a cluster may hold. The value is a
+JSON object of counts by cluster name, such as `{"eu-1":3}`."""
+
+# Stored state: which policy has claimed a template
+
+POLICY_ID = "propagationpolicy.karmada.io/permanent-id"
+"""The detector writes this label on a binding that a PropagationPolicy has claimed. The value is that of the same label
+on the policy, if Karmada put one there, and otherwise the policy's UID."""
+
+POLICY_NAMESPACE = "propagationpolicy.karmada.io/namespace"
+"""The detector writes this annotation wherever it writes the name of a PropagationPolicy. The value is the policy's
+namespace."""
+
+POLICY_NAME = "propagationpolicy.karmada.io/name"
+"""The detector writes this annotation on a binding, or on a template that waits under a Lazy policy, and the binding
+controller copies it to a suspended Work. The value is the name of the PropagationPolicy that has claimed the
+template."""
+
+CLUSTER_POLICY_ID = "clusterpropagationpolicy.karmada.io/permanent-id"
+"""The detector writes this label on a binding that a ClusterPropagationPolicy has claimed. The value is that of the
+same label on the policy, if Karmada put one there, and otherwise the policy's UID."""
+
+CLUSTER_POLICY_NAME = "clusterpropagationpolicy.karmada.io/name"
+"""The detector writes this annotation on a binding, or on a template that waits under a Lazy policy, and the binding
+controller copies it to a suspended Work. The value is the name of the ClusterPropagationPolicy that has claimed the
+template."""
+
+AWAITING_CHANGE = "scheduling.karmada-py.io/awaiting-change"
+"""The detector writes this annotation on a template that a Lazy policy has claimed and that has no binding yet. The
+value is a digest of the template at that time, so that the next change to it can be recognized."""
+
+# Stored state: bindings
+
+BINDING_ID = "resourcebinding.karmada.io/permanent-id"
+"""The detector writes this label on a ResourceBinding, and the binding controller copies it to the binding's Works and
+member objects. The value is a UUID."""
+
+CLUSTER_BINDING_ID = "clusterresourcebinding.karmada.io/permanent-id"
+"""The detector writes this label on a ClusterResourceBinding, and the binding controller copies it to the binding's
+Works and member objects. The value is a UUID."""
+
+BINDING_MANAGED_BY = "binding.karmada.io/managed-by"
+"""Karmada writes this label on a binding that one of its controllers keeps without a policy. The value names the
+controller. We only read it, and go on scheduling such a binding."""
+
+DEPENDED_BY_PREFIX = "resourcebinding.karmada.io/depended-by-"
+"""The binding controller writes one label with this prefix on the binding of a dependency for each binding that needs
+it. The key ends in a hash of that binding's namespace and name, and the value is its permanent ID."""
+
+TEMPLATE_REVISION = "scheduling.karmada-py.io/template-revision"
+"""The detector writes this annotation on a binding, and the binding controller on a member object, to say which content
+of the template it was made from. The value is a digest, or for a Secret `v` and its resourceVersion. The scheduler
+replaces it on a binding with `held-by-quota` while a quota does not allow the template's larger requests."""
+
+MOBILITY = "scheduling.karmada-py.io/mobility"
+"""The detector writes this annotation on the binding of a workload that is not free to move. The value is `anchored` if
+a move would leave storage or work in progress behind, and `finished` if the workload has run to its end. On a binding
+that Karmada manages, the scheduler writes `finished`."""
+
+FINISHED_UID = "scheduling.karmada-py.io/finished-uid"
+"""The scheduler writes this annotation on a binding that Karmada manages. The value is the UID of the template that was
+seen to finish, so that a new template of the same name does not count as finished."""
+
+INDEXED = "scheduling.karmada-py.io/indexed"
+"""The detector writes this annotation, as `true`, on the binding of an Indexed Job, which must not be divided."""
+
+APPLIED_PLACEMENT = "policy.karmada.io/applied-placement"
+"""The scheduler writes this annotation on a binding. The value is the policy's `placement` that it last carried out, as
+JSON."""
+
+CLUSTERS_SUMMARY = "scheduling.karmada-py.io/clusters"
+"""The scheduler writes this annotation on a binding for `kubectl get`, whose columns can show only the first item of a
+list. The value summarizes `spec.clusters`, such as `eu-1:2,us-1:3`."""
+
+SCALED_TO_ZERO = "scheduling.karmada-py.io/scaled-to-zero"
+"""The scheduler writes this annotation, as `true`, on the binding of a workload that has been scaled to zero and
+requests no resources. Nothing else would tell it from a kind without replicas."""
+
+RESERVED = "scheduling.karmada-py.io/reserved"
+"""The scheduler writes this annotation on a binding when a decision added only some of its replicas, so that a restart
+reserves capacity for those alone. The value is a JSON object with the time as `at` and the counts by cluster as
+`replicas`."""
+
+QUOTA_GRANTED = "scheduling.karmada-py.io/quota-granted"
+"""The scheduler writes this annotation on a binding under a quota. The value is the number of replicas that the quota
+has admitted, which the workload keeps while a failover has evicted some of them."""
+
+QUOTA_REQUEST = "scheduling.karmada-py.io/quota-request"
+"""The scheduler writes this annotation on a binding that waits for quota. The value is all that the workload would use,
+such as `cpu=4,memory=8Gi`."""
+
+QUOTA_RECLAIMED = "scheduling.karmada-py.io/quota-reclaimed"
+"""The quota controller writes this annotation on a binding from which it took borrowed replicas back, so that delivery
+does not wait for them to be replaced. The value is the name of the ElasticQuota that reclaimed them."""
+
+UNHEALTHY_SINCE = "scheduling.karmada-py.io/unhealthy-since"
+"""The failover controller writes this annotation on a binding whose policy has application failover. The value is a
+JSON object that gives, by cluster name, the RFC 3339 time since which the workload has been unhealthy there."""
+
+REPLICA_LIMITS_UNTIL = "scheduling.karmada-py.io/replica-limits-until"
+"""The descheduler writes this annotation on a binding. The value is a JSON object that gives, by cluster name, the RFC
+3339 time at which its replica limit is lifted. A limit that is not named here is the user's, and stays."""
+
+REBALANCED_BY = "scheduling.karmada-py.io/rebalanced-by"
+"""The rebalancer writes this annotation on a binding, so that a retry does not move the workload again. The value is
+the UID of the last WorkloadRebalancer that reached the binding."""
 
 TRACE_ANNOTATION = "scheduling.karmada-py.io/traceparent"
+"""The scheduler writes this annotation on a binding, and the binding controller on a Work, when tracing is on and the
+object is written anyway. The value is a W3C `traceparent`, which links their spans into one trace."""
+
+# Stored state: Works
+
+WORK_ID = "work.karmada.io/permanent-id"
+"""The binding controller writes this label on a Work and on its member object. The value is a UUID."""
+
+BINDING_NAMESPACE = "resourcebinding.karmada.io/namespace"
+"""The binding controller writes this annotation on a Work and on its member object. The value is the namespace of their
+ResourceBinding."""
+
+BINDING_NAME = "resourcebinding.karmada.io/name"
+"""The binding controller writes this annotation on a Work and on its member object. The value is the name of their
+ResourceBinding."""
+
+CLUSTER_BINDING_NAME = "clusterresourcebinding.karmada.io/name"
+"""The binding controller writes this annotation on a Work and on its member object. The value is the name of their
+ClusterResourceBinding."""
+
+FEDERATED_QUOTA_NAMESPACE = "federatedresourcequota.karmada.io/namespace"
+"""The quota controller writes this label on the Work that carries a static assignment of a FederatedResourceQuota to a
+member. The value is the quota's namespace."""
+
+APPLIED_OVERRIDES = "policy.karmada.io/applied-overrides"
+"""The binding controller writes this annotation on a Work that OverridePolicies have changed. The value is a JSON list
+with the `policyName` and `overriders` of each rule. The overriders are left empty for a Secret, or if they are very
+large."""
+
+APPLIED_CLUSTER_OVERRIDES = "policy.karmada.io/applied-cluster-overrides"
+"""The binding controller writes this annotation on a Work that ClusterOverridePolicies have changed. The value has the
+same form as that for OverridePolicies."""
+
+REPLICAS = "scheduling.karmada-py.io/replicas"
+"""The binding controller writes this annotation on a Work. The value is the cluster's replica count before
+overrides."""
+
+PLACEMENT_DIGEST = "scheduling.karmada-py.io/placement"
+"""The binding controller writes this annotation on a Work, so that a lost binding can be rebuilt without a move. The
+value is a digest of the policy's `placement` that the scheduler last carried out."""
+
+GROWN_FROM = "scheduling.karmada-py.io/grown-from"
+"""The binding controller writes this annotation on a Work while a move waits for its new replicas to be healthy. The
+value is the replica count that the Work had before."""
+
+SCALED_FROM = "scheduling.karmada-py.io/scaled-from"
+"""The binding controller writes this annotation on a Work while a move scales it up to take on autoscaled replicas. The
+value is the number of replicas that the member ran before."""
+
+DEPENDENCIES = "scheduling.karmada-py.io/dependencies"
+"""The binding controller writes this annotation on a Work whose policy has `propagateDeps`. The value lists the objects
+that must be in the same namespace of the member, such as `ConfigMap/settings,Secret/token`."""
+
+DEPENDENCY_ONLY = "scheduling.karmada-py.io/dependency-only"
+"""The binding controller writes this annotation, as `true`, on a Work that exists because another Work depends on it,
+and not because of a placement of its own."""
+
+PRESERVED_LABELS = "scheduling.karmada-py.io/preserved-labels"
+"""The binding controller writes this annotation on a Work that a failover with `statePreservation` created, so that the
+state outlasts the eviction task. The value lists the labels, as `key=value,key=value`."""
+
+RETIRED = "scheduling.karmada-py.io/retired"
+"""The binding controller writes this annotation on a Work to have the execution controller remove the member object and
+then the Work. The value is the reason: `Moved`, `Unjoined`, `TemplateDeleted`, `Orphaned` or `Replaced`. You may set it
+to `Moved` yourself to remove a Work that has lost its binding."""
+
+TEMPLATE_SEEN = "scheduling.karmada-py.io/template-seen"
+"""The binding controller writes this annotation on a Work. The value is an RFC 3339 time at which the Work's template
+existed. A Work that was created well after that time has been restored from a backup."""
+
+WORK_UID = "scheduling.karmada-py.io/work-uid"
+"""The binding controller writes this annotation on the Work of a kind that runs to completion. The value is the Work's
+own UID when its template was last seen, which a restore from a backup changes."""
+
+CRD_UID = "scheduling.karmada-py.io/crd-uid"
+"""The binding controller writes this annotation on the Work of a custom kind. The value is the UID of the kind's
+CustomResourceDefinition when the template was last seen."""
+
+REPLACES = "scheduling.karmada-py.io/replaces"
+"""The binding controller writes this annotation on a Work whose template was deleted and created again. The value is
+the UID of the new template, and the member object may be replaced to match it."""
+
+DIAGNOSIS = "scheduling.karmada-py.io/diagnosis"
+"""The execution controller adds a field of this name to the status that it collects from an unhealthy member object,
+which appears in the Work and in the binding. The value is an object with a `reason` and a `message`, and with
+`tolerated` if application failover leaves the workload where it is."""
+
+# Stored state: member objects
+
+MANAGED = "karmada.io/managed"
+"""The operator writes this label, as `true`, on every object that it manages on a member."""
+
+WORK_NAMESPACE = "work.karmada.io/namespace"
+"""The operator writes this annotation on a member object. The value is the execution namespace that holds the object's
+Work, and an object that names another is not ours to change."""
+
+WORK_NAME = "work.karmada.io/name"
+"""The operator writes this annotation on a member object. The value is the name of the object's Work."""
+
+TEMPLATE_UID = "resourcetemplate.karmada.io/uid"
+"""The binding controller writes this annotation on a member object. The value is the UID of the template that the
+object was made from."""
+
+TEMPLATE_GENERATION = "resourcetemplate.karmada.io/generation"
+"""The binding controller writes this annotation on a member object. The value is the `metadata.generation` of the
+template that the object was made from."""
+
+MANAGED_LABELS = "resourcetemplate.karmada.io/managed-labels"
+"""The binding controller writes this annotation on an object for a Pull member, whose agent needs it to remove labels.
+The value lists the keys of the labels that the Work sets, separated by commas."""
+
+MANAGED_ANNOTATIONS = "resourcetemplate.karmada.io/managed-annotations"
+"""The binding controller writes this annotation on an object for a Pull member, whose agent needs it to remove
+annotations. The value lists the keys of the annotations that the Work sets, separated by commas."""
+
+FIELDS_DIGEST = "scheduling.karmada-py.io/fields"
+"""The execution controller writes this annotation on a member object. The value is a digest of the names of the fields
+that it applied, which shows when a field has been removed from the template."""
+
+LAST_STATED = "scheduling.karmada-py.io/last-stated"
+"""The execution controller writes this annotation on a member object that has a field which the member may change too:
+`suspend` of a Job, or `imagePullSecrets` of a ServiceAccount. The value is the template's value of that field, as
+JSON."""
+
+SCALE_TO = "scheduling.karmada-py.io/scale-to"
+"""The binding controller writes this annotation on a member object during a move. The value is the replica count to
+raise the object to, once, even though the member autoscales it."""
+
+MADE_FOR_WORKLOADS = "scheduling.karmada-py.io/made-for-workloads"
+"""The execution controller writes this annotation, as `true`, on a member's namespace that it created because an object
+had to go into it. A Work for that namespace may take it over."""
+
+# Stored state: other objects
+
+SYSTEM = "karmada.io/system"
+"""The cluster controller writes this label, as `true`, on each execution namespace of the host."""
+
+ADMISSION_PROBE = "scheduling.karmada-py.io/admission-probe"
+"""`karmada-py doctor` puts this annotation on a policy that it creates in a dry run. The webhook sets the value to the
+scheduler name that it hands out, which shows that the API server can reach it."""
+
+# Finalizers
+
+CLUSTER_FINALIZER = "karmada.io/cluster-controller"
+"""The cluster controller puts this finalizer on a Cluster, and removes it when no Work is left in the Cluster's
+execution namespace."""
+
+WORK_FINALIZER = "karmada.io/execution-controller"
+"""The execution controller puts this finalizer on a Work that it has tried to apply, and removes it when the member
+object has been deleted or released."""
+
+# Taints
+
+TAINT_NOT_READY = "cluster.karmada.io/not-ready"
+"""The cluster controller puts this taint, with the effect NoSchedule, on a Cluster whose Ready condition is False or
+missing."""
+
+TAINT_UNREACHABLE = "cluster.karmada.io/unreachable"
+"""The cluster controller puts this taint, with the effect NoSchedule, on a Cluster whose Ready condition is Unknown."""
+
+TAINT_UNSCHEDULABLE = "cluster.karmada.io/unschedulable"
+"""`karmada-py cordon` puts this taint, with the effect NoSchedule, on a Cluster, and `karmada-py uncordon` removes
+it."""
+
+# Keys of Kubernetes and of other tools
+
+APP_MANAGED_BY = "app.kubernetes.io/managed-by"
+"""`karmada-py join` writes this label, as `karmada-py`, on the account and the Secrets that it creates, so that
+`karmada-py unjoin` deletes only those. With the value `Helm`, it is not copied from a template to the members."""
+
+SERVICE_ACCOUNT_NAME = "kubernetes.io/service-account.name"
+"""`karmada-py join` writes this annotation on a member's token Secret. The value is the name of the ServiceAccount for
+which the member issues the token."""
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+"""kubectl writes this annotation on an object that it applies, with the manifest as JSON. `karmada-py plan` reads it to
+tell which fields an apply would remove, and it is not copied to the members."""
+
+VELERO_RESTORE = "velero.io/restore-name"
+"""Velero writes this label on an object that it restores, with the name of the restore. We read it on a template, to
+tell a restored template from one that was deleted and created again."""
+
+ORPHAN_FINALIZER = "orphan"
+"""The API server puts this finalizer on a template that is deleted with `--cascade=orphan`. We then leave the member
+objects in place."""

@@ -2,14 +2,13 @@
 
 import re
 
+from karmada_py.api import keys
 from karmada_py.api.cluster import Cluster
 
 CREDENTIALS_NAMESPACE = "karmada-cluster"
 TOKEN_KEY = "token"
 CA_KEY = "caBundle"
 READY = "Ready"
-KEEP_WORKLOADS = "scheduling.karmada-py.io/keep-workloads"
-"""As "true" on a Cluster that is being deleted, it leaves the member's workloads running."""
 
 MAX_NAME_LENGTH = 48
 _DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
@@ -26,4 +25,4 @@ def execution_namespace(cluster_name: str) -> str:
 
 
 def keeps_workloads(cluster: Cluster) -> bool:
-    return cluster.metadata.annotations.get(KEEP_WORKLOADS) == "true"
+    return cluster.metadata.annotations.get(keys.KEEP_WORKLOADS) == "true"

@@ -7,21 +7,13 @@ from karmada_py.workloads.fields import dig, group_kind
 from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
 from karmada_py.workloads.takeover import disowned
 
-FIELDS_DIGEST = "scheduling.karmada-py.io/fields"
-LAST_STATED = "scheduling.karmada-py.io/last-stated"
-"""The template's value, as JSON, of the field that the member may change too: `suspend`, or `imagePullSecrets`."""
-SCALE_TO = "scheduling.karmada-py.io/scale-to"
-"""During a move: the replica count to raise this object to, once, even if the member autoscales it."""
-MADE_FOR_WORKLOADS = "scheduling.karmada-py.io/made-for-workloads"
-"""On a namespace that was created because something had to go into it. A Work for that namespace may take it over."""
-
 _LABELS = (keys.MANAGED, keys.WORK_ID, keys.BINDING_ID, keys.CLUSTER_BINDING_ID)
 _ANNOTATIONS = (
     *ORIGIN_ANNOTATIONS,
-    FIELDS_DIGEST,
-    LAST_STATED,
-    SCALE_TO,
-    MADE_FOR_WORKLOADS,
+    keys.FIELDS_DIGEST,
+    keys.LAST_STATED,
+    keys.SCALE_TO,
+    keys.MADE_FOR_WORKLOADS,
     keys.BINDING_NAME,
     keys.BINDING_NAMESPACE,
     keys.CLUSTER_BINDING_NAME,
@@ -49,7 +41,7 @@ def as_managed(manifest: Json, work_namespace: str, work_name: str) -> Json:
 
 
 def with_fields_digest(manifest: Json) -> Json:
-    return with_marks(manifest, {}, {FIELDS_DIGEST: fields_digest(manifest)})
+    return with_marks(manifest, {}, {keys.FIELDS_DIGEST: fields_digest(manifest)})
 
 
 def is_ours(live: Json, work_namespace: str) -> bool:
@@ -61,7 +53,7 @@ def is_ours(live: Json, work_namespace: str) -> bool:
 def may_take_over(live: Json, manifest: Json) -> bool:
     if dig(manifest, "metadata", "annotations", keys.CONFLICT_RESOLUTION) == "overwrite":
         return True
-    return group_kind(live) == ("", "Namespace") and bool(dig(live, "metadata", "annotations", MADE_FOR_WORKLOADS))
+    return group_kind(live) == ("", "Namespace") and bool(dig(live, "metadata", "annotations", keys.MADE_FOR_WORKLOADS))
 
 
 def releasing_patch(live: Json, field_manager: str) -> Json:
@@ -73,3 +65,6 @@ def releasing_patch(live: Json, field_manager: str) -> Json:
             "managedFields": disowned(live, field_manager) or [{}],  # an empty list would mean "no change"
         }
     }
+
+
+MADE_FOR_WORKLOADS = keys.MADE_FOR_WORKLOADS

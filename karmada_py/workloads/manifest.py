@@ -7,7 +7,7 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, drop, group_kind, objects_at, put
 from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.marks import TEMPLATE_REVISION, without_bookkeeping
+from karmada_py.workloads.marks import without_bookkeeping
 from karmada_py.workloads.template import Template
 
 # With these, the same tool on a member would take the copy for its own, and prune it.
@@ -20,7 +20,7 @@ _OWNERSHIP_PREFIXES = (
     "kustomize.toolkit.fluxcd.io/",
     "meta.helm.sh/",
 )
-_MANAGED_BY_HELM = ("app.kubernetes.io/managed-by", "Helm")
+_MANAGED_BY_HELM = (keys.APP_MANAGED_BY, "Helm")
 _JOB_UID_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
 _JOB_NAME_LABELS = ("job-name", "batch.kubernetes.io/job-name")
 _TOKEN_VOLUME = "kube-api-access-"
@@ -59,7 +59,7 @@ def _metadata(template: Template, host: Json) -> Json:
     origin = {
         keys.TEMPLATE_UID: template.uid,
         keys.TEMPLATE_GENERATION: str(template.generation),
-        TEMPLATE_REVISION: template.revision,
+        keys.TEMPLATE_REVISION: template.revision,
     }
     metadata = {
         "name": template.key.name,

@@ -4,25 +4,20 @@ from collections.abc import Mapping
 
 from karmada_py.api import keys
 
-TEMPLATE_REVISION = "scheduling.karmada-py.io/template-revision"
-"""On a binding or a member's object: the `Template.revision` that it was made from."""
-AWAITING_CHANGE = "scheduling.karmada-py.io/awaiting-change"
-"""On a template that a Lazy policy has claimed: its digest at the time."""
-
 CLAIM_LABELS = (keys.POLICY_ID, keys.CLUSTER_POLICY_ID)
 CLAIM_ANNOTATIONS = (keys.POLICY_NAMESPACE, keys.POLICY_NAME, keys.CLUSTER_POLICY_NAME)
-ORIGIN_ANNOTATIONS = (keys.TEMPLATE_UID, keys.TEMPLATE_GENERATION, TEMPLATE_REVISION)
+ORIGIN_ANNOTATIONS = (keys.TEMPLATE_UID, keys.TEMPLATE_GENERATION, keys.TEMPLATE_REVISION)
 
 _BOOKKEEPING = frozenset(
     {
         *CLAIM_LABELS,
         *CLAIM_ANNOTATIONS,
-        AWAITING_CHANGE,
+        keys.AWAITING_CHANGE,
         "batch.kubernetes.io/job-tracking",
         "deployment.kubernetes.io/revision",
         "deployment.kubernetes.io/revision-history",
         "deprecated.daemonset.template.generation",
-        "kubectl.kubernetes.io/last-applied-configuration",
+        keys.LAST_APPLIED,
         "pv.kubernetes.io/bind-completed",
         "pv.kubernetes.io/bound-by-controller",
         "volume.beta.kubernetes.io/storage-provisioner",
@@ -35,3 +30,6 @@ _BOOKKEEPING = frozenset(
 def without_bookkeeping(marks: Mapping[str, str]) -> dict[str, str]:
     """What is left is the user's: a change to it is a change to the template, and it goes to the members."""
     return {key: value for key, value in marks.items() if key not in _BOOKKEEPING}
+
+
+TEMPLATE_REVISION = keys.TEMPLATE_REVISION

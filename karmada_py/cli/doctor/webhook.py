@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import orjson
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.policy import ClusterPropagationPolicy, PropagationPolicy
 from karmada_py.cli.doctor.examination import Finding, Setup
 from karmada_py.cli.membership.clusters import LIMITS
-from karmada_py.engine.detector.admission import PROBE
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import Forbidden, ServerError
 from karmada_py.kube.resource import Key, Resource
@@ -74,7 +74,7 @@ async def _probe(host: Client) -> str:
     draft = {
         "apiVersion": _POLICIES.api_version,
         "kind": _POLICIES.kind,
-        "metadata": {"generateName": "karmada-py-doctor-", "annotations": {PROBE: ""}},
+        "metadata": {"generateName": "karmada-py-doctor-", "annotations": {keys.ADMISSION_PROBE: ""}},
         "spec": {"resourceSelectors": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "none"}], "placement": {}},
     }
     action, path = "create a policy in a dry run", f"{_POLICIES.path('default')}?dryRun=All"
@@ -87,4 +87,4 @@ async def _probe(host: Client) -> str:
         return ""
     finally:
         await transport.close()
-    return str(dig(orjson.loads(answer), "metadata", "annotations", PROBE) or "")
+    return str(dig(orjson.loads(answer), "metadata", "annotations", keys.ADMISSION_PROBE) or "")

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
+from karmada_py.api import keys
 from karmada_py.api.cluster import Cluster
 from karmada_py.cli.leftovers.leftover import Leftover
 from karmada_py.cli.leftovers.members import connect_to
-from karmada_py.cli.leftovers.safeguards import DELETION_PROTECTED, Action, Step
+from karmada_py.cli.leftovers.safeguards import Action, Step
 from karmada_py.cli.leftovers.search import WORKS, as_it_is_now, without_work
 from karmada_py.cli.leftovers.templates import HostTemplates
-from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
+from karmada_py.engine.delivery.tracked_work import Retirement, TrackedWork
 from karmada_py.kube.client import FIELD_MANAGER, Client
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import KubeError
@@ -43,7 +44,7 @@ class Remover:
         if (now := await as_it_is_now(self._host, seen)) is None:
             raise KubeError("its Work has changed meanwhile")
         patch = {
-            "metadata": {"annotations": {RETIRED: Retirement.MOVED.value}},
+            "metadata": {"annotations": {keys.RETIRED: Retirement.MOVED.value}},
             "spec": {"preserveResourcesOnDeletion": keeps},
         }
         await self._host.merge_patch(
@@ -61,7 +62,7 @@ class Remover:
             await member.merge_patch(
                 served.resource, key, releasing_patch(live, FIELD_MANAGER), resource_version=version
             )
-        elif dig(live, "metadata", "labels", DELETION_PROTECTED) == "Always":
+        elif dig(live, "metadata", "labels", keys.DELETION_PROTECTED) == "Always":
             raise KubeError("it has been labelled deletion-protected meanwhile")
         else:
             await member.delete(served.resource, key, uid=live["metadata"]["uid"], resource_version=version)

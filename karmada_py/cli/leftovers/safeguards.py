@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.cli.leftovers.leftover import Leftover, SearchResult
 from karmada_py.workloads.fields import dig
@@ -12,7 +13,6 @@ from karmada_py.workloads.interpreter.dependencies import dependencies
 from karmada_py.workloads.interpreter.kinds import Kinds
 from karmada_py.workloads.template import TemplateKey
 
-DELETION_PROTECTED = "resourcetemplate.karmada.io/deletion-protected"
 _NAMESPACE, _CRD = ("", "Namespace"), ("apiextensions.k8s.io", "CustomResourceDefinition")
 _STORAGE = (("", "PersistentVolume"), ("", "PersistentVolumeClaim"))
 
@@ -65,7 +65,7 @@ def _step(leftover: Leftover, found: SearchResult, consent: Consent) -> Step:
     if work and work.spec.preserve_resources_on_deletion:
         return Step(leftover, Action.RELEASE, "its policy had preserveResourcesOnDeletion")
     forms = (leftover.manifest, *([leftover.work.manifest] if leftover.work else ()))
-    if any(dig(form, "metadata", "labels", DELETION_PROTECTED) == "Always" for form in forms):
+    if any(dig(form, "metadata", "labels", keys.DELETION_PROTECTED) == "Always" for form in forms):
         return Step(leftover, Action.SKIP, "it is labelled deletion-protected; see --keep-objects")
     loss = _data_lost_with(leftover)
     if loss and not consent.delete_data:

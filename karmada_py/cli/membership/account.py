@@ -5,6 +5,7 @@ import base64
 import time
 from contextlib import suppress
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.membership import CREDENTIALS_NAMESPACE
 from karmada_py.cli.errors import BadInput
@@ -56,7 +57,7 @@ class Account:
             roleRef={"apiGroup": _RBAC, "kind": _ROLES.kind, "name": self.name},
             subjects=[{"kind": _ACCOUNTS.kind, "namespace": CREDENTIALS_NAMESPACE, "name": self.name}],
         )
-        annotations = {"kubernetes.io/service-account.name": self.name}
+        annotations = {keys.SERVICE_ACCOUNT_NAME: self.name}
         await self._apply(
             rollback, SECRETS, {**owned, "annotations": annotations}, type="kubernetes.io/service-account-token"
         )

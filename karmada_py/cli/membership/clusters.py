@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 import click
 from pydantic import ValidationError
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.errors import describe
@@ -21,7 +22,7 @@ from karmada_py.kube.transport import Limits
 CLUSTERS = Resource.of(Cluster)
 LIMITS = Limits(timeout=30)
 POLL_SECONDS = 0.2
-MANAGED_BY = {"app.kubernetes.io/managed-by": "karmada-py"}
+MANAGED_BY = {keys.APP_MANAGED_BY: "karmada-py"}
 
 
 def run(work: Coroutine[None, None, None]) -> None:

@@ -6,8 +6,9 @@ from contextlib import AsyncExitStack
 
 import click
 
+from karmada_py.api import keys
 from karmada_py.api.cluster import Cluster
-from karmada_py.api.membership import CREDENTIALS_NAMESPACE, KEEP_WORKLOADS, execution_namespace, keeps_workloads
+from karmada_py.api.membership import CREDENTIALS_NAMESPACE, execution_namespace, keeps_workloads
 from karmada_py.cli.errors import BadInput
 from karmada_py.cli.membership.account import Account
 from karmada_py.cli.membership.clusters import (
@@ -50,9 +51,9 @@ async def _delete_cluster(host: Client, cluster: Cluster, keep_workloads: bool, 
     if keep_workloads:
         if cluster.metadata.deletion_timestamp and not keeps_workloads(cluster):
             warn("the cluster was already being deleted, so some of its workloads may be gone")
-        await host.merge_patch(CLUSTERS, key, {"metadata": {"annotations": {KEEP_WORKLOADS: "true"}}})
+        await host.merge_patch(CLUSTERS, key, {"metadata": {"annotations": {keys.KEEP_WORKLOADS: "true"}}})
     elif keeps_workloads(cluster):
-        warn(f"the workloads stay, because the cluster has the annotation {KEEP_WORKLOADS}")
+        warn(f"the workloads stay, because the cluster has the annotation {keys.KEEP_WORKLOADS}")
     await host.delete(CLUSTERS, key, uid=cluster.metadata.uid)
     deadline = time.monotonic() + seconds
     while (left := await host.get(CLUSTERS, key)) and left["metadata"]["uid"] == cluster.metadata.uid:

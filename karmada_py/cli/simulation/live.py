@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from pydantic import ValidationError
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json, format_time
 from karmada_py.api.binding import ClusterResourceBinding, ResourceBinding
 from karmada_py.api.cluster import Cluster
@@ -16,8 +17,6 @@ from karmada_py.cli.inputs.source import bad_input
 from karmada_py.cli.reports.terminal import warn
 from karmada_py.cli.simulation.saved import HostState
 from karmada_py.engine.detector import Exclusions
-from karmada_py.engine.detector.admission import NAMESPACE_SWITCH
-from karmada_py.engine.simulation.objects import LAST_APPLIED
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.discovery import Discovery
@@ -65,7 +64,7 @@ async def _read(
             objects += await _templates(host, discovery, api_version, kind)
         if for_admission and not any(raw["kind"] == NAMESPACES.kind for raw in objects):
             namespaces = await _list_if_allowed(host, NAMESPACES)
-            objects += [raw for raw in namespaces if dig(raw, "metadata", "annotations", NAMESPACE_SWITCH) is not None]
+            objects += [raw for raw in namespaces if dig(raw, "metadata", "annotations", keys.ADMISSION) is not None]
     return HostState(objects, datetime.now(UTC).replace(microsecond=0))
 
 
@@ -119,7 +118,7 @@ def _harmless(raw: Json) -> Json:
         for name in _MAY_HOLD_CREDENTIALS:
             if dig(raw, "spec", name):
                 del raw["spec"][name]
-        (metadata.get("annotations") or {}).pop(LAST_APPLIED, None)
+        (metadata.get("annotations") or {}).pop(keys.LAST_APPLIED, None)
     return raw
 
 

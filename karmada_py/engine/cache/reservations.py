@@ -10,12 +10,11 @@ from datetime import datetime, timedelta
 
 from pydantic import AwareDatetime, BaseModel, NonNegativeInt, ValidationError
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.engine.model.placed import Placed, Reservation
 from karmada_py.engine.model.quota_usage import unusual_claim
 from karmada_py.engine.model.request import Mobility, key_of, mobility_of, needs_of, peer_groups_of, targets_of
-
-RESERVED_ANNOTATION = "scheduling.karmada-py.io/reserved"
 
 
 class ReservedNote(BaseModel):
@@ -80,7 +79,7 @@ def _rebuild(binding: Binding, targets: Mapping[str, int], now: datetime, hold: 
 
 
 def _note_on(binding: Binding) -> ReservedNote | None:
-    text = binding.metadata.annotations.get(RESERVED_ANNOTATION)
+    text = binding.metadata.annotations.get(keys.RESERVED)
     try:
         return ReservedNote.model_validate_json(text) if text else None
     except ValidationError:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import Condition, ConditionStatus, find_condition, set_condition
-from karmada_py.engine.delivery.planning import DELETE_ON_MOVE, DeliveryPlan, holds_data
+from karmada_py.engine.delivery.planning import DeliveryPlan, holds_data
 from karmada_py.workloads.template import Template
 
 MOVE_HELD = "MoveHeld"
@@ -46,7 +47,7 @@ def conditions_for(
     if plan.left_behind:
         reason, remedy = "DeletionSuppressed", "set suppressDeletion to false in its eviction task"
         if holds_data(template):
-            reason, remedy = "HoldsData", f"annotate the template with {DELETE_ON_MOVE}=true"
+            reason, remedy = "HoldsData", f"annotate the template with {keys.DELETE_ON_MOVE}=true"
         found.append(
             (LEFT_BEHIND, "True", reason, f"A copy stays on {names(plan.left_behind)}; to delete it, {remedy}")
         )

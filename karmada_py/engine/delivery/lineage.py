@@ -4,19 +4,18 @@ The witness is the Work. If it has been on the host all along, and so has the te
 one template. It does no I/O.
 """
 
-from karmada_py.engine.delivery.tracked_work import CRD_UID, TrackedWork
+from karmada_py.api import keys
+from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.kinds import Definition
 from karmada_py.workloads.template import Template
-
-_VELERO_RESTORE = "velero.io/restore-name"
 
 
 def has_lost_its_crd(tracked: TrackedWork, definition: Definition | None) -> bool:
     """Whether the kind's CRD has been installed anew since the Work's template was last seen."""
     if definition is None:
         return False
-    if recorded := tracked.annotations.get(CRD_UID):
+    if recorded := tracked.annotations.get(keys.CRD_UID):
         return recorded != definition.uid
     created = tracked.work.metadata.creation_timestamp
     return created is None or created < definition.created
@@ -27,4 +26,7 @@ def is_replaced(tracked: TrackedWork, template: Template, definition: Definition
     if tracked.is_of(template.uid) or tracked.is_restored or has_lost_its_crd(tracked, definition):
         return False
     # Velero can restore one namespace into a host that still has its Works.
-    return template.labels.get(_VELERO_RESTORE) in (None, dig(tracked.manifest, "metadata", "labels", _VELERO_RESTORE))
+    return template.labels.get(keys.VELERO_RESTORE) in (
+        None,
+        dig(tracked.manifest, "metadata", "labels", keys.VELERO_RESTORE),
+    )

@@ -5,35 +5,22 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.api.failover import DIRECT_PURGE_MODES
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.engine.delivery.moves import Copy, Move, Purge, ScaleUp, plan_move
-from karmada_py.engine.delivery.tracked_work import (
-    AUTOSCALED_REPLICAS,
-    DEPENDENCY_ONLY,
-    GROWN_FROM,
-    REPLICAS,
-    RETIRED,
-    SCALED_FROM,
-    Retirement,
-    TrackedWork,
-)
+from karmada_py.engine.delivery.tracked_work import AUTOSCALED_REPLICAS, Retirement, TrackedWork
 from karmada_py.engine.model.apportion import apportion
-from karmada_py.engine.model.quota_usage import RECLAIMED_ANNOTATION
 from karmada_py.engine.model.request import Strategy, targets_of
 from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.kinds import KindRule
 from karmada_py.workloads.manifest import job_completions
-from karmada_py.workloads.marks import TEMPLATE_REVISION
 from karmada_py.workloads.replacement import HOLDS_DATA
 from karmada_py.workloads.template import Template, TemplateKey
-
-DELETE_ON_MOVE = "scheduling.karmada-py.io/delete-on-move"
-"""As "true" on a template that holds data, it lets a move delete the old copy."""
 
 
 class User(NamedTuple):
@@ -94,7 +81,7 @@ class DeliveryPlan:
 
 
 def holds_data(template: Template) -> bool:
-    return template.key[:2] in HOLDS_DATA and template.annotations.get(DELETE_ON_MOVE) != "true"
+    return template.key[:2] in HOLDS_DATA and template.annotations.get(keys.DELETE_ON_MOVE) != "true"
 
 
 def plan(situation: DeliveryInput) -> DeliveryPlan:
@@ -149,7 +136,9 @@ class _Planner:
             result.kept_for[name] = user.key
         elif not (is_pinned or self._keeps_data()):
             inherited = (
-                tracked and DEPENDENCY_ONLY in tracked.annotations and tracked.work.spec.preserve_resources_on_deletion
+                tracked
+                and keys.DEPENDENCY_ONLY in tracked.annotations
+                and tracked.work.spec.preserve_resources_on_deletion
             )
             reason = Retirement.UNJOINED if self._is_leaving(name) else Retirement.MOVED
             result.removals[name] = Removal(reason, bool(self._spec.preserve_resources_on_deletion or inherited))
@@ -161,25 +150,25 @@ class _Planner:
 
     def _is_at_rest(self, tracked: TrackedWork | None) -> bool:
         """What has finished follows its user's edits and nothing else, since a changed override could run it again."""
-        revision = tracked and dig(tracked.manifest, "metadata", "annotations", TEMPLATE_REVISION)
+        revision = tracked and dig(tracked.manifest, "metadata", "annotations", keys.TEMPLATE_REVISION)
         return self._template.finished and revision == self._template.revision
 
     def _copies(self) -> dict[str, Copy]:
         """Those that a placement put there."""
         copies = {}
         for name, tracked in self._s.works.items():
-            if DEPENDENCY_ONLY in tracked.annotations or (self._has_left(tracked) and name not in self._placed):
+            if keys.DEPENDENCY_ONLY in tracked.annotations or (self._has_left(tracked) and name not in self._placed):
                 continue
             destination = self._s.destination(name)
             healthy = tracked.health == "Healthy" and destination is not None and destination.is_ready
-            noted = tracked.number(REPLICAS) if self._is_counted else None
+            noted = tracked.number(keys.REPLICAS) if self._is_counted else None
             count = self._count(tracked.manifest) if noted is None else noted
-            if self._is_counted and RECLAIMED_ANNOTATION in self._s.binding.metadata.annotations:
+            if self._is_counted and keys.QUOTA_RECLAIMED in self._s.binding.metadata.annotations:
                 count = min(count, self._placed.get(name, count))  # nothing is coming to replace what a quota took
             # A retired copy may be half deleted, so it has to prove itself like a new one.
-            grown_from = 0 if self._has_left(tracked) else tracked.number(GROWN_FROM)
+            grown_from = 0 if self._has_left(tracked) else tracked.number(keys.GROWN_FROM)
             autoscaled = dig(tracked.reported, AUTOSCALED_REPLICAS) if self._is_counted else None
-            scale_up = ScaleUp(tracked.number(SCALED_FROM) or 0, tracked.scale_to) if tracked.scale_to else None
+            scale_up = ScaleUp(tracked.number(keys.SCALED_FROM) or 0, tracked.scale_to) if tracked.scale_to else None
             copies[name] = Copy(count, healthy, grown_from, self._purge(name), autoscaled, scale_up, tracked.is_current)
         for name, live in () if self._follows else self._s.strays.items():
             count = self._count(live)
@@ -212,7 +201,7 @@ class _Planner:
 
     def _has_left(self, tracked: TrackedWork) -> bool:
         """A copy that was retired with its template counts again, now that the template is back."""
-        return tracked.is_retired and tracked.annotations[RETIRED] != Retirement.TEMPLATE_DELETED
+        return tracked.is_retired and tracked.annotations[keys.RETIRED] != Retirement.TEMPLATE_DELETED
 
     def _is_leaving(self, name: str) -> bool:
         return (destination := self._s.destination(name)) is not None and destination.leaving_since is not None

@@ -14,7 +14,6 @@ from karmada_py.api.meta import ObjectMeta
 from karmada_py.api.override import Override
 from karmada_py.api.policy import Suspension
 from karmada_py.api.work import Work, WorkloadTemplate, WorkSpec
-from karmada_py.engine.delivery import tracked_work as noted
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.engine.delivery.lineage import is_replaced
 from karmada_py.engine.delivery.planning import DesiredWork, Removal
@@ -24,7 +23,7 @@ from karmada_py.engine.detector.claims import derived_id
 from karmada_py.workloads.drift import without_nulls
 from karmada_py.workloads.interpreter.dependencies import dependencies
 from karmada_py.workloads.interpreter.kinds import Definition, Kinds
-from karmada_py.workloads.management import SCALE_TO, as_managed, with_marks
+from karmada_py.workloads.management import as_managed, with_marks
 from karmada_py.workloads.manifest import member_manifest
 from karmada_py.workloads.marks import CLAIM_ANNOTATIONS
 from karmada_py.workloads.overrides import apply_overrides
@@ -51,7 +50,7 @@ class Renderer:
         # A binding that lags behind its template is about to change, or has been told to wait for something.
         is_behind = recorded_revision(self.binding) not in (None, self.template.revision)
         counts = share.replicas, share.scale_up.to if share.scale_up else None
-        if old and (old.number(noted.REPLICAS), old.scale_to) == counts and (share.is_frozen or is_behind):
+        if old and (old.number(keys.REPLICAS), old.scale_to) == counts and (share.is_frozen or is_behind):
             work = self._unchanged(old, share)
         elif destination is not None:
             work = self._filled(name, destination, share, old)
@@ -60,11 +59,11 @@ class Renderer:
         else:
             raise LookupError("a Work needs a cluster")
         notes = {
-            noted.PLACEMENT: placement_digest(self.binding.metadata.annotations.get(keys.APPLIED_PLACEMENT, "")),
-            noted.GROWN_FROM: share.grown_from,
-            noted.SCALED_FROM: share.scale_up.start if share.scale_up else None,
-            noted.DEPENDENCY_ONLY: "true" if share.is_dependency_only else None,
-            noted.RETIRED: None,
+            keys.PLACEMENT_DIGEST: placement_digest(self.binding.metadata.annotations.get(keys.APPLIED_PLACEMENT, "")),
+            keys.GROWN_FROM: share.grown_from,
+            keys.SCALED_FROM: share.scale_up.start if share.scale_up else None,
+            keys.DEPENDENCY_ONLY: "true" if share.is_dependency_only else None,
+            keys.RETIRED: None,
         }
         if template_uid(work.spec.workload.manifests[0]) in ("", self.template.uid):
             notes |= self._lineage(old)
@@ -85,14 +84,14 @@ class Renderer:
         notes, template = {}, self.template
         if old is None or old.is_restored:
             created = old.work.metadata.creation_timestamp if old else None
-            notes[noted.TEMPLATE_SEEN] = format_time(created or self.now)
+            notes[keys.TEMPLATE_SEEN] = format_time(created or self.now)
         if old and template.runs_to_completion:  # a second write, but a wrong guess would run it again
-            notes[noted.WORK_UID] = old.work.metadata.uid
+            notes[keys.WORK_UID] = old.work.metadata.uid
         if old and is_replaced(old, template, self.definition):
-            notes[noted.REPLACES] = template.uid
+            notes[keys.REPLACES] = template.uid
         # The cache may still hold a template that went with an earlier CRD.
         if self.definition and template.created and template.created >= self.definition.created:
-            notes[noted.CRD_UID] = self.definition.uid
+            notes[keys.CRD_UID] = self.definition.uid
         return notes
 
     def _filled(self, name: str, destination: Destination, share: DesiredWork, old: TrackedWork | None) -> Work:
@@ -106,7 +105,7 @@ class Renderer:
         self.warnings.update(overridden.warnings)
         orders = {keys.CONFLICT_RESOLUTION: self._conflict_resolution()}
         if share.scale_up:
-            orders[SCALE_TO] = str(share.scale_up.to)
+            orders[keys.SCALE_TO] = str(share.scale_up.to)
         manifest = with_marks(without_nulls(overridden.manifest), state | labels, origin | orders)
         manifest = as_managed(manifest, namespace, name)
         if destination.is_pull:
@@ -117,9 +116,9 @@ class Renderer:
             **dict.fromkeys((keys.APPLIED_OVERRIDES, keys.APPLIED_CLUSTER_OVERRIDES)),
             **overridden.annotations,
             **origin,
-            noted.REPLICAS: share.replicas,
-            noted.PRESERVED_LABELS: ",".join(f"{key}={value}" for key, value in sorted(state.items())),
-            noted.DEPENDENCIES: self._dependencies(manifest, old),
+            keys.REPLICAS: share.replicas,
+            keys.PRESERVED_LABELS: ",".join(f"{key}={value}" for key, value in sorted(state.items())),
+            keys.DEPENDENCIES: self._dependencies(manifest, old),
         }
         return annotated(work, notes)
 
@@ -147,7 +146,7 @@ class Renderer:
             if task.purge_mode in DIRECT_PURGE_MODES and cluster not in task.clusters_before_failover:
                 return task.preserved_label_state
         pairs = (
-            each.partition("=") for each in (old.annotations if old else {}).get(noted.PRESERVED_LABELS, "").split(",")
+            each.partition("=") for each in (old.annotations if old else {}).get(keys.PRESERVED_LABELS, "").split(",")
         )
         return {key: value for key, _, value in pairs if key}
 
@@ -174,7 +173,7 @@ def annotated(work: Work, notes: _Notes) -> Work:
 def retired(work: Work, removal: Removal) -> Work:
     # An explicit false changes the generation, and so does taking it back: health from before no longer counts.
     spec = work.spec.replace(preserve_resources_on_deletion=removal.preserves)
-    return annotated(work.replace(spec=spec), {noted.RETIRED: removal.reason.value})
+    return annotated(work.replace(spec=spec), {keys.RETIRED: removal.reason.value})
 
 
 def suspends(suspension: Suspension | None, work: Work) -> bool:

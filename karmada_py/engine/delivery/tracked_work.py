@@ -13,36 +13,11 @@ from karmada_py.api.meta import Condition, find_condition
 from karmada_py.api.work import Work
 from karmada_py.engine.delivery.compression import expanded
 from karmada_py.workloads.fields import dig, objects_at
-from karmada_py.workloads.management import SCALE_TO
 from karmada_py.workloads.replacement import template_uid
 from karmada_py.workloads.template import TemplateKey
 
 APPLIED = "Applied"
 
-REPLICAS = "scheduling.karmada-py.io/replicas"
-"""The cluster's count before overrides."""
-PLACEMENT = "scheduling.karmada-py.io/placement"
-"""A digest of the policy's placement under which the scheduler last placed the workload."""
-GROWN_FROM = "scheduling.karmada-py.io/grown-from"
-"""While a move waits for this copy: the count that it had before."""
-SCALED_FROM = "scheduling.karmada-py.io/scaled-from"
-"""While a move scales this copy up to take on autoscaled replicas: how many it really ran before."""
-DEPENDENCIES = "scheduling.karmada-py.io/dependencies"
-"""What must be beside it on the member, as "Kind/name,Kind/name"."""
-DEPENDENCY_ONLY = "scheduling.karmada-py.io/dependency-only"
-"""It is there for another Work, and not by a placement of its own."""
-PRESERVED_LABELS = "scheduling.karmada-py.io/preserved-labels"
-"""The state from a failover, as "key=value,key=value". It outlasts the eviction task."""
-RETIRED = "scheduling.karmada-py.io/retired"
-"""The order to remove the member's object and then the Work. Its value is a `Retirement`."""
-TEMPLATE_SEEN = "scheduling.karmada-py.io/template-seen"
-"""A time, no earlier than the Work's creation, at which its template existed."""
-WORK_UID = "scheduling.karmada-py.io/work-uid"
-"""For a kind that runs to completion: the Work's own UID when its template was last seen. A restore changes that."""
-CRD_UID = "scheduling.karmada-py.io/crd-uid"
-"""For a custom kind: the UID of its CRD when the template was last seen."""
-REPLACES = "scheduling.karmada-py.io/replaces"
-"""The UID of a template that took the place of a deleted one. The member's object may be replaced to match it."""
 
 AUTOSCALED_REPLICAS = "autoscaledReplicas"
 """In the status of an object whose replica count the member decides: that count."""
@@ -80,7 +55,7 @@ class TrackedWork:
         objects = [TemplateKey.of_manifest(manifest) for manifest in work.spec.workload.manifests]
         if not cluster or len(objects) != 1 or not (keys.BINDING_NAME in notes or keys.CLUSTER_BINDING_NAME in notes):
             return cls(work, cluster, None, frozenset())
-        named = (each.partition("/") for each in notes.get(DEPENDENCIES, "").split(",") if each)
+        named = (each.partition("/") for each in notes.get(keys.DEPENDENCIES, "").split(",") if each)
         needs = frozenset(TemplateKey("", kind, objects[0].namespace, name) for kind, _, name in named)
         return cls(work, cluster, objects[0], needs)
 
@@ -103,26 +78,27 @@ class TrackedWork:
 
     @property
     def replaces_predecessor(self) -> bool:
-        return self.template is not None and self.annotations.get(REPLACES) == template_uid(self.manifest)
+        return self.template is not None and self.annotations.get(keys.REPLACES) == template_uid(self.manifest)
 
     @property
     def scale_to(self) -> int | None:
-        text = str(dig(self.manifest, "metadata", "annotations", SCALE_TO))
+        text = str(dig(self.manifest, "metadata", "annotations", keys.SCALE_TO))
         return int(text) if text.isdecimal() else None
 
     @property
     def is_retired(self) -> bool:
-        return RETIRED in self.annotations
+        return keys.RETIRED in self.annotations
 
     @property
     def is_restored(self) -> bool:
         """Whether it came from a backup, and its template has not been seen since. That may still be on its way."""
-        if WORK_UID in self.annotations:
-            return self.annotations[WORK_UID] != self.work.metadata.uid
+        if keys.WORK_UID in self.annotations:
+            return self.annotations[keys.WORK_UID] != self.work.metadata.uid
         created = self.work.metadata.creation_timestamp
         try:
             return (
-                created is None or created > datetime.fromisoformat(self.annotations[TEMPLATE_SEEN]) + _CREATION_TAKES
+                created is None
+                or created > datetime.fromisoformat(self.annotations[keys.TEMPLATE_SEEN]) + _CREATION_TAKES
             )
         except (KeyError, TypeError, ValueError):
             return True
@@ -146,10 +122,23 @@ class TrackedWork:
             return applied.observed_generation == self.work.metadata.generation
         # An agent may not say which generation it applied.
         running = dig(self.reported, "replicas")
-        return not isinstance(running, int) or running >= (self.number(REPLICAS) or 0)
+        return not isinstance(running, int) or running >= (self.number(keys.REPLICAS) or 0)
 
     @property
     def health(self) -> ResourceHealth:
         """As last seen, which says nothing once the member is not ready."""
         statuses = self.work.status.manifest_statuses
         return (statuses[0].health if statuses and self.is_current and not self.is_retired else "") or "Unknown"
+
+
+DEPENDENCY_ONLY = keys.DEPENDENCY_ONLY
+
+GROWN_FROM = keys.GROWN_FROM
+
+PLACEMENT = keys.PLACEMENT_DIGEST
+
+REPLICAS = keys.REPLICAS
+
+RETIRED = keys.RETIRED
+
+TEMPLATE_SEEN = keys.TEMPLATE_SEEN

@@ -5,14 +5,10 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from karmada_py.api import keys
 from karmada_py.api.config import ProfileSettings
 from karmada_py.api.config.admission import AdmissionFiltering
 from karmada_py.api.policy import DEFAULT_SCHEDULER
-
-NAMESPACE_SWITCH = "scheduling.karmada-py.io/admission"
-"""On a namespace, this annotation overrides the expressions: "true" takes its policies, any other value does not."""
-PROBE = "scheduling.karmada-py.io/admission-probe"
-"""In a dry run, the webhook fills this annotation in with the name that it hands out. A failed call is silent."""
 
 
 class Reason(StrEnum):
@@ -65,10 +61,13 @@ class NameRule:
         process, bypass = self._filtering.process_namespaces, self._filtering.bypass_namespaces
         if not namespace:
             return not process  # it reaches into every namespace, so it waits until the takeover does too
-        if NAMESPACE_SWITCH in annotations:
-            return annotations[NAMESPACE_SWITCH] == "true"
+        if keys.ADMISSION in annotations:
+            return annotations[keys.ADMISSION] == "true"
         return not _any_matches(bypass, namespace) and (not process or _any_matches(process, namespace))
 
 
 def _any_matches(patterns: Sequence[str], namespace: str) -> bool:
     return any(re.search(pattern, namespace) for pattern in patterns)
+
+
+PROBE = keys.ADMISSION_PROBE

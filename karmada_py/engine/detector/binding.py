@@ -21,10 +21,9 @@ from karmada_py.api.placement import WorkloadAffinityTerm
 from karmada_py.api.policy import Policy, PropagationSpec
 from karmada_py.engine.detector.claims import PolicyKey, claim_annotations, claim_labels, derived_id
 from karmada_py.engine.detector.succession import inherited
-from karmada_py.engine.model.indexed_jobs import INDEXED_ANNOTATION
-from karmada_py.engine.model.request import MOBILITY_ANNOTATION, Mobility
+from karmada_py.engine.model.request import Mobility
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.marks import CLAIM_ANNOTATIONS, CLAIM_LABELS, TEMPLATE_REVISION
+from karmada_py.workloads.marks import CLAIM_ANNOTATIONS, CLAIM_LABELS
 from karmada_py.workloads.names import binding_name
 from karmada_py.workloads.template import Template
 
@@ -75,13 +74,13 @@ def _without(marks: dict[str, str], unwanted: tuple[str, ...]) -> dict[str, str]
 
 def _metadata(template: Template, policy: Policy | None, old: ObjectMeta | None) -> dict[str, Any]:
     labels = dict(old.labels) if old else {}
-    annotations = (old.annotations if old else {}) | {TEMPLATE_REVISION: template.revision}
-    annotations.pop(MOBILITY_ANNOTATION, None)
+    annotations = (old.annotations if old else {}) | {keys.TEMPLATE_REVISION: template.revision}
+    annotations.pop(keys.MOBILITY, None)
     if (mobility := _mobility(template)) is not Mobility.FREE:
-        annotations[MOBILITY_ANNOTATION] = mobility.value
-    annotations.pop(INDEXED_ANNOTATION, None)
+        annotations[keys.MOBILITY] = mobility.value
+    annotations.pop(keys.INDEXED, None)
     if template.is_indexed:
-        annotations[INDEXED_ANNOTATION] = "true"
+        annotations[keys.INDEXED] = "true"
     if policy:
         labels = _without(labels, CLAIM_LABELS) | claim_labels(policy)
         annotations = _without(annotations, CLAIM_ANNOTATIONS) | claim_annotations(PolicyKey.of(policy))
@@ -139,7 +138,7 @@ def _from_template(template: Template, existing: Binding | None) -> dict[str, An
 
 def recorded_revision(binding: Binding) -> str | None:
     """None for a binding that Karmada made."""
-    return binding.metadata.annotations.get(TEMPLATE_REVISION)
+    return binding.metadata.annotations.get(keys.TEMPLATE_REVISION)
 
 
 def _from_policy(

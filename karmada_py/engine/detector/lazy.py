@@ -4,11 +4,12 @@ What the template looked like before is kept in the API server, so a restart nei
 on the binding if there is one, and else in an annotation on the template.
 """
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.engine.detector.binding import recorded_revision
 from karmada_py.engine.detector.claims import PolicyKey, claim_annotations, claim_of
 from karmada_py.engine.detector.index import IndexedPolicy
-from karmada_py.workloads.marks import AWAITING_CHANGE, CLAIM_ANNOTATIONS
+from karmada_py.workloads.marks import CLAIM_ANNOTATIONS
 from karmada_py.workloads.template import Template
 
 
@@ -25,7 +26,7 @@ def activates(template: Template, policy: IndexedPolicy, existing: Binding | Non
     """For a template that is not as it was bound: whether the user changed it under this policy, not before."""
     if existing and claim_of(existing):
         return True
-    if digest := template.annotations.get(AWAITING_CHANGE):
+    if digest := template.annotations.get(keys.AWAITING_CHANGE):
         # The mark may be that of an earlier policy, and the change older than this one.
         born = policy.policy.metadata.creation_timestamp
         return digest != template.digest and not (template.written and born and template.written < born)
@@ -34,7 +35,7 @@ def activates(template: Template, policy: IndexedPolicy, existing: Binding | Non
 
 def awaiting_marks(template: Template, policy: PolicyKey) -> dict[str, str | None]:
     """The changes to the template's annotations that claim it and record its digest. None removes one."""
-    wanted = dict.fromkeys(CLAIM_ANNOTATIONS) | claim_annotations(policy) | {AWAITING_CHANGE: template.digest}
+    wanted = dict.fromkeys(CLAIM_ANNOTATIONS) | claim_annotations(policy) | {keys.AWAITING_CHANGE: template.digest}
     return {key: value for key, value in wanted.items() if template.annotations.get(key) != value}
 
 

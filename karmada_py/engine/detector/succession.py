@@ -5,12 +5,10 @@ from datetime import timedelta
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.engine.model.indexed_jobs import is_in_parts
-from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION
 from karmada_py.engine.model.request import Mobility, mobility_of
 from karmada_py.workloads.template import Template
 
-_OF_A_PLACEMENT = (keys.APPLIED_PLACEMENT, keys.CLUSTERS_SUMMARY, GRANTED_ANNOTATION)
-_VELERO_RESTORE = "velero.io/restore-name"
+_OF_A_PLACEMENT = (keys.APPLIED_PLACEMENT, keys.CLUSTERS_SUMMARY, keys.QUOTA_GRANTED)
 _CREATION_TAKES = timedelta(seconds=5)
 
 
@@ -38,7 +36,7 @@ def _succeeds(template: Template, binding: Binding) -> bool:
         not (old_uid and template.uid)
         or old_uid == template.uid
         or template.finished
-        or _VELERO_RESTORE in template.labels
+        or keys.VELERO_RESTORE in template.labels
     ):
         return False
     # A restored binding has lost its owner or its status, or has a status that is older than itself.

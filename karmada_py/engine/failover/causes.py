@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.failover import ApplicationFailoverBehavior, ClusterFailoverBehavior
 from karmada_py.api.meta import Taint, Toleration
@@ -12,7 +13,6 @@ from karmada_py.engine.failover.timers import NEVER, after, read_times, with_tim
 from karmada_py.workloads.interpreter.diagnosis import calls_for_failover
 
 TAINT_UNTOLERATED, APPLICATION_FAILURE = "TaintUntolerated", "ApplicationFailure"
-UNHEALTHY_SINCE = "scheduling.karmada-py.io/unhealthy-since"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,16 +55,16 @@ def with_health_timers(binding: Binding, outages: Outages, now: datetime) -> Bin
     if binding.spec.failover and binding.spec.failover.application:
         reported = {item.cluster_name for item in binding.status.aggregated_status if calls_for_failover(item)}
         unhealthy = (each.name for each in binding.spec.clusters if each.name in reported)
-    since = read_times(binding, UNHEALTHY_SINCE)
+    since = read_times(binding, keys.UNHEALTHY_SINCE)
     running = {name: since.get(name, now) for name in unhealthy if not outages.is_dead(name)}
-    return with_times(binding, UNHEALTHY_SINCE, running)
+    return with_times(binding, keys.UNHEALTHY_SINCE, running)
 
 
 def application_causes(binding: Binding) -> Iterator[Cause]:
     """Goes by the timers of `with_health_timers`."""
     if binding.spec.failover and (behavior := binding.spec.failover.application):
         seconds = behavior.decision_conditions.toleration_seconds
-        for cluster, since in read_times(binding, UNHEALTHY_SINCE).items():
+        for cluster, since in read_times(binding, keys.UNHEALTHY_SINCE).items():
             message = f"it has been unhealthy on cluster {cluster} for more than {seconds} s"
             yield Cause(cluster, after(since, seconds), APPLICATION_FAILURE, message, behavior)
 

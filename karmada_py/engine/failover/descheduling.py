@@ -6,24 +6,14 @@ from datetime import datetime
 
 import orjson
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.engine.failover.progress import is_scheduled
 from karmada_py.engine.failover.timers import NEVER, after, annotated, read_times, with_times
-from karmada_py.engine.model.request import (
-    LIMITS_ANNOTATION,
-    Mobility,
-    Request,
-    Strategy,
-    limits_of,
-    mobility_of,
-    targets_of,
-)
+from karmada_py.engine.model.request import Mobility, Request, Strategy, limits_of, mobility_of, targets_of
 from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.workloads.fields import dig, objects_at
-
-LIMITS_UNTIL = "scheduling.karmada-py.io/replica-limits-until"
-"""When each of our replica limits is lifted. A limit that is not named here is the user's, and stays."""
 
 
 def suspects(binding: Binding) -> list[str]:
@@ -71,9 +61,9 @@ def descheduled(binding: Binding, cluster: str, can_run: int, snapshot: Snapshot
 
 
 def without_expired_limits(binding: Binding, now: datetime) -> Binding:
-    if LIMITS_UNTIL not in binding.metadata.annotations:
+    if keys.REPLICA_LIMITS_UNTIL not in binding.metadata.annotations:
         return binding
-    until = read_times(binding, LIMITS_UNTIL)
+    until = read_times(binding, keys.REPLICA_LIMITS_UNTIL)
     limits = {name: most for name, most in limits_of(binding).items() if until.get(name, NEVER) > now}
     return _with_limits(binding, limits, {name: end for name, end in until.items() if name in limits})
 
@@ -87,10 +77,10 @@ def _limited(binding: Binding, cluster: str, share: int, until: datetime) -> Bin
     return _with_limits(
         binding.replace(spec=binding.spec.replace(clusters=clusters)),
         limits_of(binding) | {cluster: share},
-        read_times(binding, LIMITS_UNTIL) | {cluster: until},
+        read_times(binding, keys.REPLICA_LIMITS_UNTIL) | {cluster: until},
     )
 
 
 def _with_limits(binding: Binding, limits: Mapping[str, int], until: Mapping[str, datetime]) -> Binding:
     text = orjson.dumps(limits, option=orjson.OPT_SORT_KEYS).decode() if limits else None
-    return with_times(annotated(binding, LIMITS_ANNOTATION, text), LIMITS_UNTIL, until)
+    return with_times(annotated(binding, keys.REPLICA_LIMITS, text), keys.REPLICA_LIMITS_UNTIL, until)

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from karmada_py.api import keys
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.keys import TAINT_NOT_READY, TAINT_UNREACHABLE
 from karmada_py.api.membership import READY
 from karmada_py.api.meta import Taint, find_condition
-
-IGNORE_PAUSE = "scheduling.karmada-py.io/ignore-failover-pause"
-"""As "true" on a Cluster, it lets evictions from that cluster go ahead during a pause."""
 
 
 def is_readiness_taint(key: str, effect: str) -> bool:
@@ -35,7 +33,7 @@ class ClusterHealth:
             death = None
         elif death.time_added is None:
             death = death.replace(time_added=ready.last_transition_time)
-        return cls(taints, death, cluster.metadata.annotations.get(IGNORE_PAUSE) == "true")
+        return cls(taints, death, cluster.metadata.annotations.get(keys.IGNORE_FAILOVER_PAUSE) == "true")
 
     @property
     def repels(self) -> bool:
@@ -62,3 +60,6 @@ class Outages:
 
     def may_evict_from(self, cluster: str) -> bool:
         return not self.is_paused or (cluster in self.clusters and self.clusters[cluster].ignores_pause)
+
+
+IGNORE_PAUSE = keys.IGNORE_FAILOVER_PAUSE

@@ -3,6 +3,7 @@
 from datetime import datetime
 from enum import Enum, auto
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.cache.reservations import running_on
@@ -12,7 +13,6 @@ from karmada_py.engine.failover.outages import ClusterHealth
 from karmada_py.engine.model.request import targets_of
 from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.workloads.fields import dig
-from karmada_py.workloads.marks import TEMPLATE_REVISION
 
 
 class Progress(Enum):
@@ -65,7 +65,7 @@ def _is_worth_another_try(binding: Binding, task: GracefulEvictionTask, is_overd
         return is_overdue or not task.preserved_label_state
     # An evicted copy gets no more changes, and the template's newest may be the cure.
     revision = dig(copy.status, "resourceTemplateRevision")
-    is_outdated = bool(revision) and revision != binding.metadata.annotations.get(TEMPLATE_REVISION)
+    is_outdated = bool(revision) and revision != binding.metadata.annotations.get(keys.TEMPLATE_REVISION)
     return is_overdue or is_outdated or copy.health == "Healthy"
 
 

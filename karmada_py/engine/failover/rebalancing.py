@@ -3,19 +3,18 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.rebalancer import ObjectReference, ObservedWorkload, WorkloadRebalancer, WorkloadRebalancerStatus
 from karmada_py.engine.failover.timers import NEVER, after, annotated
 
-REBALANCED_BY = "scheduling.karmada-py.io/rebalanced-by"
-"""The UID of the last rebalancer that reached the binding, so that a retry does not move the workload again."""
 SUCCESSFUL, FAILED, BINDING_NOT_FOUND = "Successful", "Failed", "ReferencedBindingNotFound"
 _OUTCOMES = {True: (SUCCESSFUL, ""), False: (FAILED, BINDING_NOT_FOUND), None: ("", "")}
 
 
 def with_reschedule(binding: Binding, rebalancer: WorkloadRebalancer, now: datetime) -> Binding:
     uid, last = rebalancer.metadata.uid, binding.status.last_scheduled_time
-    if binding.metadata.annotations.get(REBALANCED_BY) == uid:
+    if binding.metadata.annotations.get(keys.REBALANCED_BY) == uid:
         return binding
     # Times are stored in whole seconds, and a request counts only if it is later than the last placement.
     times = (
@@ -24,7 +23,7 @@ def with_reschedule(binding: Binding, rebalancer: WorkloadRebalancer, now: datet
         last and after(last, 1),
     )
     spec = binding.spec.replace(reschedule_triggered_at=max(filter(None, times)))
-    return annotated(binding.replace(spec=spec), REBALANCED_BY, uid)
+    return annotated(binding.replace(spec=spec), keys.REBALANCED_BY, uid)
 
 
 def outstanding(rebalancer: WorkloadRebalancer) -> list[ObjectReference]:

@@ -6,20 +6,18 @@ from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.placement import Placement
 
-INDEXED_ANNOTATION = "scheduling.karmada-py.io/indexed"
-"""On the binding of an Indexed Job."""
 INDEXED_JOB_DIVIDED = "IndexedJobDivided"
 """The condition, and the Event, of one that is divided all the same."""
 
 
 def stays_whole(binding: Binding) -> bool:
     """A Job's `completions` cannot change, so parts that exist already cannot be put together."""
-    return INDEXED_ANNOTATION in binding.metadata.annotations and not is_in_parts(binding)
+    return keys.INDEXED in binding.metadata.annotations and not is_in_parts(binding)
 
 
 def division_warning(binding: Binding) -> str:
     """Empty unless this is an Indexed Job in parts."""
-    if INDEXED_ANNOTATION not in binding.metadata.annotations or not is_in_parts(binding):
+    if keys.INDEXED not in binding.metadata.annotations or not is_in_parts(binding):
         return ""
     return (
         "This Indexed Job is divided among clusters, and each part counts its indexes from 0, so some indexes run more "

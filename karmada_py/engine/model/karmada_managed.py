@@ -3,22 +3,21 @@
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.workloads.interpreter.kinds import KindRule
-from karmada_py.workloads.marks import CLAIM_LABELS, TEMPLATE_REVISION
-
-_MANAGED_BY = "binding.karmada.io/managed-by"
-"""In place of a policy's claim, on a binding that another of Karmada's controllers keeps."""
+from karmada_py.workloads.marks import CLAIM_LABELS
 
 
 def is_karmada_managed(binding: Binding) -> bool:
     meta = binding.metadata
-    if TEMPLATE_REVISION in meta.annotations:
+    if keys.TEMPLATE_REVISION in meta.annotations:
         return False
     return keys.BINDING_ID in meta.labels or keys.CLUSTER_BINDING_ID in meta.labels
 
 
 def is_abandoned(binding: Binding) -> bool:
     """Its policy has let go of it. Karmada then neither updates nor schedules it, until another policy takes it."""
-    return is_karmada_managed(binding) and binding.metadata.labels.keys().isdisjoint((*CLAIM_LABELS, _MANAGED_BY))
+    return is_karmada_managed(binding) and binding.metadata.labels.keys().isdisjoint(
+        (*CLAIM_LABELS, keys.BINDING_MANAGED_BY)
+    )
 
 
 def has_finished_everywhere(binding: Binding, rule: KindRule) -> bool:

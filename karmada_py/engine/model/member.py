@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from karmada_py.api import keys
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.meta import Taint
 from karmada_py.engine.model.resources import PODS, Amounts, amounts_of, parse_amounts
 
-CEILING_ANNOTATION = "scheduling.karmada-py.io/max-allocatable"
 _UNBOUNDED_PODS = 2**31 - 1
 
 Grade = tuple[tuple[str, int], ...]
@@ -56,7 +56,7 @@ class Member:
         spec, meta = cluster.spec, cluster.metadata
         listed = cluster.status.api_enablements
         apis = frozenset((api.group_version, resource.kind) for api in listed for resource in api.resources)
-        ceiling, problems = _read_ceiling(meta.annotations.get(CEILING_ANNOTATION, ""))
+        ceiling, problems = _read_ceiling(meta.annotations.get(keys.MAX_ALLOCATABLE, ""))
         return cls(
             name=meta.name,
             labels=meta.labels,
@@ -91,7 +91,7 @@ def _read_ceiling(text: str) -> tuple[Amounts, tuple[str, ...]]:
     try:
         return parse_amounts(text), ()
     except ValueError as error:
-        return {}, (f"the annotation {CEILING_ANNOTATION} is ignored: {error}",)
+        return {}, (f"the annotation {keys.MAX_ALLOCATABLE} is ignored: {error}",)
 
 
 def _read_supply(cluster: Cluster, ceiling: Amounts) -> Supply:

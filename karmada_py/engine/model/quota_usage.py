@@ -4,17 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.engine.model.placed import QuotaUsage, taken_by
 from karmada_py.engine.model.request import Mobility, Strategy, mobility_of, needs_of, targets_of
 from karmada_py.engine.model.resources import Amounts, amounts_of, parse_amounts
-
-GRANTED_ANNOTATION = "scheduling.karmada-py.io/quota-granted"
-"""The replicas that the quotas let through. They stay the workload's while a failover has some of them in the air."""
-REQUEST_ANNOTATION = "scheduling.karmada-py.io/quota-request"
-"""On work that waits: all that it would take, as "cpu=4,memory=8Gi"."""
-RECLAIMED_ANNOTATION = "scheduling.karmada-py.io/quota-reclaimed"
-"""The ElasticQuota that took replicas back. Delivery does not wait for those to be replaced."""
 
 
 def claim_of(binding: Binding) -> QuotaUsage:
@@ -25,14 +19,14 @@ def claim_of(binding: Binding) -> QuotaUsage:
     suspension = binding.spec.suspension
     if not (suspension and suspension.scheduling):
         with suppress(ValueError):
-            awaited = parse_amounts(binding.metadata.annotations.get(REQUEST_ANNOTATION, ""))
+            awaited = parse_amounts(binding.metadata.annotations.get(keys.QUOTA_REQUEST, ""))
     return QuotaUsage(used, dict(Counter(used) | Counter(awaited)) if awaited else used)
 
 
 def unusual_claim(binding: Binding) -> QuotaUsage | None:
     """None if the placement alone tells the claim, as it does for nearly every binding of a fleet without quotas."""
     notes = binding.metadata.annotations
-    is_noted = GRANTED_ANNOTATION in notes or REQUEST_ANNOTATION in notes
+    is_noted = keys.QUOTA_GRANTED in notes or keys.QUOTA_REQUEST in notes
     is_unusual = is_noted or binding.spec.components or mobility_of(binding) is Mobility.FINISHED
     return claim_of(binding) if is_unusual else None
 
@@ -52,7 +46,7 @@ def usage_of(binding: Binding, clusters: Mapping[str, int], at_least: int = 0) -
 
 def granted_to(binding: Binding) -> int:
     """The replicas that it has, and those that were evicted and have yet to be placed again."""
-    spec, text = binding.spec, binding.metadata.annotations.get(GRANTED_ANNOTATION, "")
+    spec, text = binding.spec, binding.metadata.annotations.get(keys.QUOTA_GRANTED, "")
     placed = sum(targets_of(binding).values())
     noted = int(text) if text.isascii() and text.isdecimal() and len(text) < 20 else 0
     if spec.placement is not None and Strategy.of(spec.placement) is not Strategy.DUPLICATED:

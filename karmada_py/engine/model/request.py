@@ -6,6 +6,7 @@ from enum import Enum, StrEnum, auto
 
 from pydantic import TypeAdapter, ValidationError
 
+from karmada_py.api import keys
 from karmada_py.api.base import Int32
 from karmada_py.api.binding import Binding
 from karmada_py.api.placement import ClusterAffinity, ClusterAffinityTerm, Placement
@@ -17,12 +18,6 @@ from karmada_py.engine.model.resources import Amounts, amounts_of
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.interpreter.kinds import Kinds
 
-MOBILITY_ANNOTATION = "scheduling.karmada-py.io/mobility"
-FINISHED_UID_ANNOTATION = "scheduling.karmada-py.io/finished-uid"
-"""On a binding that Karmada keeps: the UID of the template that was seen to finish."""
-LIMITS_ANNOTATION = "scheduling.karmada-py.io/replica-limits"
-"""A JSON object with the most replicas that a cluster may hold, left by the descheduler."""
-AT_ZERO_ANNOTATION = "scheduling.karmada-py.io/scaled-to-zero"
 _LIMITS = TypeAdapter(dict[str, Int32])
 _BUILT_IN_KINDS = Kinds()
 _MAY_HOLD_DATA = ("StatefulSet", "PersistentVolumeClaim", "PersistentVolume")
@@ -75,7 +70,7 @@ class Request:
         spec, current = binding.spec, targets_of(binding)
         placement = spec.placement or Placement()
         # Without requests, only its past tells a workload with no replicas left from a ConfigMap.
-        had_replicas = any(current.values()) or AT_ZERO_ANNOTATION in binding.metadata.annotations
+        had_replicas = any(current.values()) or keys.SCALED_TO_ZERO in binding.metadata.annotations
         has_replicas = spec.replicas > 0 or spec.replica_requirements is not None or had_replicas
         return cls(
             binding=binding,
@@ -137,7 +132,7 @@ def peer_groups_of(binding: Binding) -> tuple[PeerGroup, ...]:
 
 def limits_of(binding: Binding) -> dict[str, int]:
     try:
-        return _LIMITS.validate_json(binding.metadata.annotations.get(LIMITS_ANNOTATION, "{}"))
+        return _LIMITS.validate_json(binding.metadata.annotations.get(keys.REPLICA_LIMITS, "{}"))
     except ValidationError:
         return {}
 
@@ -145,11 +140,11 @@ def limits_of(binding: Binding) -> dict[str, int]:
 def is_marked_for_another(binding: Binding) -> bool:
     """Whether the template that was seen to finish has since been replaced by a new one of its name."""
     uid = binding.spec.resource.uid
-    return binding.metadata.annotations.get(FINISHED_UID_ANNOTATION, uid) != uid and is_karmada_managed(binding)
+    return binding.metadata.annotations.get(keys.FINISHED_UID, uid) != uid and is_karmada_managed(binding)
 
 
 def mobility_of(binding: Binding) -> Mobility:
-    marked = binding.metadata.annotations.get(MOBILITY_ANNOTATION, "")
+    marked = binding.metadata.annotations.get(keys.MOBILITY, "")
     if marked in (Mobility.ANCHORED, Mobility.FINISHED) and not is_marked_for_another(binding):
         return Mobility(marked)
     resource = binding.spec.resource
@@ -160,3 +155,6 @@ def mobility_of(binding: Binding) -> Mobility:
         if resource.kind in _MAY_HOLD_DATA:
             return Mobility.ANCHORED
     return Mobility.ANCHORED if (resource.api_version, resource.kind) == ("batch/v1", "Job") else Mobility.FREE
+
+
+AT_ZERO_ANNOTATION = keys.SCALED_TO_ZERO

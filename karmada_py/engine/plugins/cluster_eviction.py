@@ -1,9 +1,10 @@
 import numpy as np
 
+from karmada_py.api import keys
 from karmada_py.engine.framework.candidates import Candidates
 from karmada_py.engine.framework.plugin import FilterPlugin
 from karmada_py.engine.model.arrays import UNLIMITED, Counts, Mask
-from karmada_py.engine.model.request import LIMITS_ANNOTATION, Request, limits_of
+from karmada_py.engine.model.request import Request, limits_of
 
 
 class ClusterEviction(FilterPlugin):
@@ -14,7 +15,7 @@ class ClusterEviction(FilterPlugin):
 
     def applies_to(self, request: Request) -> bool:
         binding = request.binding
-        return bool(binding.spec.graceful_eviction_tasks) or LIMITS_ANNOTATION in binding.metadata.annotations
+        return bool(binding.spec.graceful_eviction_tasks) or keys.REPLICA_LIMITS in binding.metadata.annotations
 
     def filter(self, request: Request, candidates: Candidates) -> Mask:
         return ~candidates.named(task.from_cluster for task in request.binding.spec.graceful_eviction_tasks)

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding, TargetCluster
 from karmada_py.engine.model.apportion import apportion
 from karmada_py.engine.model.placed import taken_by
-from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION, RECLAIMED_ANNOTATION, granted_to
+from karmada_py.engine.model.quota_usage import granted_to
 from karmada_py.engine.model.request import Mobility, Request, mobility_of, targets_of
 from karmada_py.engine.quota.ledger import Account
 
@@ -53,7 +54,7 @@ def _shrunk(binding: Binding, replicas: int, quota: str) -> Binding:
     targets = targets_of(binding)
     shares = zip(targets, apportion(replicas, list(targets.values())), strict=True)
     clusters = tuple(TargetCluster(name=name, replicas=count) for name, count in shares)
-    notes = binding.metadata.annotations | {GRANTED_ANNOTATION: str(replicas), RECLAIMED_ANNOTATION: quota}
+    notes = binding.metadata.annotations | {keys.QUOTA_GRANTED: str(replicas), keys.QUOTA_RECLAIMED: quota}
     return binding.replace(
         metadata=binding.metadata.replace(annotations=notes), spec=binding.spec.replace(clusters=clusters)
     )

@@ -11,20 +11,10 @@ from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.engine.model.applied import was_applied
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
-from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION, RECLAIMED_ANNOTATION, REQUEST_ANNOTATION
-from karmada_py.engine.model.request import (
-    AT_ZERO_ANNOTATION,
-    FINISHED_UID_ANNOTATION,
-    MOBILITY_ANNOTATION,
-    Mobility,
-    Request,
-    is_marked_for_another,
-    mobility_of,
-)
+from karmada_py.engine.model.request import Mobility, Request, is_marked_for_another, mobility_of
 from karmada_py.engine.model.resources import Amounts, quantity_of, spell
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED, Cycle
-from karmada_py.workloads.marks import TEMPLATE_REVISION
 
 SCHEDULED, SUCCESS = "Scheduled", "Success"
 _SUMMARY_CLUSTERS = 5
@@ -109,30 +99,30 @@ class Decision:
         self._note_quota(notes)
         if is_karmada_managed(request.binding):
             _note_finish(request.binding, notes)
-        notes.pop(AT_ZERO_ANNOTATION, None)
+        notes.pop(keys.SCALED_TO_ZERO, None)
         if request.has_replicas and not request.replicas and request.binding.spec.replica_requirements is None:
-            notes[AT_ZERO_ANNOTATION] = "true"
+            notes[keys.SCALED_TO_ZERO] = "true"
         if not self.is_placed:
             return notes
-        notes.pop(RECLAIMED_ANNOTATION, None)
+        notes.pop(keys.QUOTA_RECLAIMED, None)
         if not was_applied(request.placement_key, notes.get(keys.APPLIED_PLACEMENT, ""), term_name=""):
             notes[keys.APPLIED_PLACEMENT] = request.placement_key
         return notes
 
     def _note_quota(self, notes: dict[str, str]) -> None:
         if self.is_placed or self.quota:
-            notes.pop(GRANTED_ANNOTATION, None)
-        notes.pop(REQUEST_ANNOTATION, None)
+            notes.pop(keys.QUOTA_GRANTED, None)
+        notes.pop(keys.QUOTA_REQUEST, None)
         if self.quota is None:
             return
         granted, awaited, held_size = self.quota
         if granted:
-            notes[GRANTED_ANNOTATION] = str(granted)
+            notes[keys.QUOTA_GRANTED] = str(granted)
         if awaited:
-            notes[REQUEST_ANNOTATION] = ",".join(f"{name}={spell(name, n)}" for name, n in sorted(awaited.items()))
-        if held_size is not None and TEMPLATE_REVISION in notes:
+            notes[keys.QUOTA_REQUEST] = ",".join(f"{name}={spell(name, n)}" for name, n in sorted(awaited.items()))
+        if held_size is not None and keys.TEMPLATE_REVISION in notes:
             # Delivery sends no new form of the template while the binding names another.
-            notes[TEMPLATE_REVISION] = "held-by-quota"
+            notes[keys.TEMPLATE_REVISION] = "held-by-quota"
 
 
 def _note_finish(binding: Binding, notes: dict[str, str]) -> None:
@@ -140,10 +130,10 @@ def _note_finish(binding: Binding, notes: dict[str, str]) -> None:
     is_finished = mobility_of(binding) is Mobility.FINISHED
     if not is_marked_for_another(binding):
         if is_finished:
-            notes |= {MOBILITY_ANNOTATION: Mobility.FINISHED.value, FINISHED_UID_ANNOTATION: binding.spec.resource.uid}
+            notes |= {keys.MOBILITY: Mobility.FINISHED.value, keys.FINISHED_UID: binding.spec.resource.uid}
     elif not is_finished:  # until then, the statuses may be the earlier template's too
-        notes.pop(MOBILITY_ANNOTATION, None)
-        del notes[FINISHED_UID_ANNOTATION]
+        notes.pop(keys.MOBILITY, None)
+        del notes[keys.FINISHED_UID]
 
 
 def _with_division_warning(binding: Binding, now: datetime) -> Binding:

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.config import OperatorConfig
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.cache.fleet import Fleet
-from karmada_py.engine.cache.reservations import RESERVED_ANNOTATION, ReservedNote, follow
+from karmada_py.engine.cache.reservations import ReservedNote, follow
 from karmada_py.engine.framework.candidates import Candidates
 from karmada_py.engine.framework.extenders import ExtenderState
 from karmada_py.engine.framework.filtering import applicable, run_filters
@@ -58,10 +59,10 @@ class Snapshot(Fleet):
         placed = self.record(binding, now)
         if not decision.is_new:
             return binding
-        notes = {key: text for key, text in binding.metadata.annotations.items() if key != RESERVED_ANNOTATION}
+        notes = {key: text for key, text in binding.metadata.annotations.items() if key != keys.RESERVED}
         if decision.request.current and any(placed.clusters.values()):
             note = ReservedNote(at=binding.status.last_scheduled_time or now, replicas=dict(placed.reserved))
-            notes[RESERVED_ANNOTATION] = note.model_dump_json()
+            notes[keys.RESERVED] = note.model_dump_json()
         return binding.replace(metadata=binding.metadata.replace(annotations=notes))
 
     def record(self, binding: Binding, now: datetime) -> Placed:

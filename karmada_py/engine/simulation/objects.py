@@ -12,14 +12,13 @@ from karmada_py.api.cluster import Cluster
 from karmada_py.api.kinds import model_for
 from karmada_py.api.meta import Resource
 from karmada_py.workloads.fields import dig, group_of, objects_at
-from karmada_py.workloads.marks import AWAITING_CHANGE, CLAIM_ANNOTATIONS, CLAIM_LABELS
+from karmada_py.workloads.marks import CLAIM_ANNOTATIONS, CLAIM_LABELS
 from karmada_py.workloads.template import TemplateKey
 
 Object = Resource | Json
 Objects = dict[TemplateKey, Object]
 
 OUT_OF_SERVICE_TAINTS = (keys.TAINT_NOT_READY, keys.TAINT_UNREACHABLE, keys.TAINT_UNSCHEDULABLE)
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _IDENTITY = ("uid", "creationTimestamp", "deletionTimestamp", "ownerReferences")
 
 
@@ -68,7 +67,7 @@ def _raw(obj: Object) -> Json:
 
 
 def _is_a_claim(key: str) -> bool:
-    return key in (*CLAIM_LABELS, *CLAIM_ANNOTATIONS, AWAITING_CHANGE)
+    return key in (*CLAIM_LABELS, *CLAIM_ANNOTATIONS, keys.AWAITING_CHANGE)
 
 
 def _left_to_controllers(old: Json) -> Json:
@@ -83,7 +82,7 @@ def _left_to_controllers(old: Json) -> Json:
 def _repeats_last_apply(change: Json, old: Json) -> bool:
     """A stored template differs from its own file by the server's defaults, which must not wake a Lazy policy."""
     try:
-        last = orjson.loads(dig(old, "metadata", "annotations", LAST_APPLIED) or "{}")
+        last = orjson.loads(dig(old, "metadata", "annotations", keys.LAST_APPLIED) or "{}")
     except orjson.JSONDecodeError:
         return False
     return _is_within(change, old) and _is_within(last, change) and bool(last)

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import AggregatedStatusItem
 from karmada_py.workloads.fields import dig
 
-DIAGNOSIS = "scheduling.karmada-py.io/diagnosis"
-"""Its key in a collected status. No kind has a field of this name."""
 _LONGEST_MESSAGE = 500
 
 
@@ -42,7 +41,7 @@ class Diagnosis:
         """None unless the item is Unhealthy. Karmada's agent says no more than that."""
         if item.health != "Unhealthy":
             return None
-        said = dig(item.status, DIAGNOSIS)
+        said = dig(item.status, keys.DIAGNOSIS)
         reason = next((each for each in Ailment if each == dig(said, "reason")), Ailment.NOT_READY)
         return cls(reason, str(dig(said, "message") or "it is not healthy"), dig(said, "tolerated") is True)
 
@@ -51,3 +50,6 @@ def calls_for_failover(item: AggregatedStatusItem) -> bool:
     """Whether application failover counts the time that the cluster spends in this state."""
     diagnosis = Diagnosis.of(item)
     return diagnosis is not None and not diagnosis.tolerated
+
+
+DIAGNOSIS = keys.DIAGNOSIS

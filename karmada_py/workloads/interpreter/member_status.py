@@ -3,10 +3,8 @@
 from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, group_kind, objects_at
-from karmada_py.workloads.interpreter.diagnosis import DIAGNOSIS
 from karmada_py.workloads.interpreter.health import diagnose, health
 from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.marks import TEMPLATE_REVISION
 
 _REPLICA_COUNTS = ("replicas", "readyReplicas", "availableReplicas")
 
@@ -37,7 +35,7 @@ def collect_status(live: Json, kinds: Kinds) -> Json | None:
     """For a Work's status and the binding's `aggregatedStatus`. An unhealthy object's has a diagnosis as well."""
     collected = _collect(live, kinds)
     if diagnosis := diagnose(live, kinds):
-        return (collected or {}) | {DIAGNOSIS: diagnosis.to_json()}
+        return (collected or {}) | {keys.DIAGNOSIS: diagnosis.to_json()}
     return collected
 
 
@@ -63,6 +61,6 @@ def _progress(live: Json, kinds: Kinds) -> Json:
     return {
         "generation": dig(live, "metadata", "generation") or 0,
         "resourceTemplateGeneration": int(generation) if generation.isdecimal() else 0,
-        "resourceTemplateRevision": annotations.get(TEMPLATE_REVISION, ""),
+        "resourceTemplateRevision": annotations.get(keys.TEMPLATE_REVISION, ""),
         "rolledOut": health(live, kinds) == "Healthy",
     }

@@ -14,9 +14,8 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import Path, copy_of, dig, drop, group_kind, group_of, objects_at, put
 from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.management import LAST_STATED, SCALE_TO, with_marks
+from karmada_py.workloads.management import with_marks
 from karmada_py.workloads.manifest import drop_generated_job_labels
-from karmada_py.workloads.marks import TEMPLATE_REVISION
 from karmada_py.workloads.ownership import operations_on, set_by_update
 from karmada_py.workloads.replacement import is_predecessor
 from karmada_py.workloads.template import TemplateKey
@@ -39,7 +38,7 @@ def manifest_to_apply(manifest: Json, live: Json | None, kinds: Kinds, *, autosc
     kind, rule = group_kind(manifest), kinds.rule_for(manifest)
     shared = _PULL_SECRETS if kind == ("", "ServiceAccount") else _SUSPEND if rule.finished else None
     if shared and (stated := dig(manifest, *shared)) is not None:
-        manifest = with_marks(manifest, {}, {LAST_STATED: orjson.dumps(stated).decode()})
+        manifest = with_marks(manifest, {}, {keys.LAST_STATED: orjson.dumps(stated).decode()})
     if live is None:
         return manifest
     manifest = copy_of(manifest)
@@ -79,19 +78,19 @@ def _annotation(obj: Json, key: str) -> Any:
 
 def _is_another_object(live: Json, manifest: Json) -> bool:
     """A template from a backup has a new UID, but the same content."""
-    revision = _annotation(manifest, TEMPLATE_REVISION)
-    return is_predecessor(live, manifest) and _annotation(live, TEMPLATE_REVISION) != revision
+    revision = _annotation(manifest, keys.TEMPLATE_REVISION)
+    return is_predecessor(live, manifest) and _annotation(live, keys.TEMPLATE_REVISION) != revision
 
 
 def _must_scale_up(manifest: Json, live: Json, path: Path) -> bool:
     """A move raises an autoscaled count once. From then on it is the autoscaler's again."""
-    is_new_order = _annotation(manifest, SCALE_TO) not in (None, _annotation(live, SCALE_TO))
+    is_new_order = _annotation(manifest, keys.SCALE_TO) not in (None, _annotation(live, keys.SCALE_TO))
     return is_new_order and (dig(manifest, *path) or 0) > (dig(live, *path) or 0)
 
 
 def _last_stated(live: Json) -> Any:
     with suppress(orjson.JSONDecodeError):
-        return orjson.loads(_annotation(live, LAST_STATED) or "null")
+        return orjson.loads(_annotation(live, keys.LAST_STATED) or "null")
 
 
 def _stated_pull_secrets(live: Json) -> list[Json]:

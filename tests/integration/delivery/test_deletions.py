@@ -7,15 +7,14 @@ import pytest
 from click.testing import CliRunner
 
 from karmada_py.api import keys
-from karmada_py.cli.leftovers.safeguards import DELETION_PROTECTED
 from karmada_py.cli.main import main
-from karmada_py.engine.model.indexed_jobs import INDEXED_ANNOTATION, INDEXED_JOB_DIVIDED
+from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED
 from karmada_py.sandbox.errors import ApiError, SandboxError
 from tests.charts import render
 from tests.integration.delivery.stage import CLAIM, SWITCH, marks, on
 from tests.integration.harness import eventually, ref
 
-PROTECTED = {"labels": {DELETION_PROTECTED: "Always"}}
+PROTECTED = {"labels": {keys.DELETION_PROTECTED: "Always"}}
 REFUSAL = "protected from deletion"
 NO_WORK = "On a member, with no Work and no template"
 NO_TEMPLATE = "Works whose template is missing"
@@ -173,14 +172,14 @@ def test_the_label_protects_any_kind_and_holds_up_no_clean_up(stage, protection)
     ]
     delivered = {"labels": PROTECTED["labels"] | {keys.MANAGED: "true"}, "annotations": {keys.WORK_NAMESPACE: "x"}}
     assert not is_refused(host, secret("copy", **delivered))
-    assert not is_refused(host, secret("other", labels={DELETION_PROTECTED: "Never"}))
+    assert not is_refused(host, secret("other", labels={keys.DELETION_PROTECTED: "Never"}))
 
     policy = stage.policy(on("a"))
     stage.settled(web, a=1)
     host.patch(stage.work(web, stage.a), {"metadata": PROTECTED})
     stage.place(policy, "b")
     eventually(lambda: (stage.holders(web), stage.works(web)), (["b"], ["b"]))
-    host.delete(host.patch(web, {"metadata": {"labels": {DELETION_PROTECTED: None}}}))
+    host.delete(host.patch(web, {"metadata": {"labels": {keys.DELETION_PROTECTED: None}}}))
     eventually(lambda: stage.holders(web), [])
 
 
@@ -203,7 +202,7 @@ def test_a_divided_indexed_job_is_warned_of_and_runs_whole_once_it_is_made_again
     eventually(lambda: stage.says(job, INDEXED_JOB_DIVIDED)["status"], "True")
     assert "create it again" in eventually(lambda: stage.events(INDEXED_JOB_DIVIDED))[0]
     binding = stage.host.get(stage.binding(job))
-    assert (INDEXED_ANNOTATION in binding["metadata"]["annotations"], len(binding["spec"]["clusters"])) == (True, 2)
+    assert (keys.INDEXED in binding["metadata"]["annotations"], len(binding["spec"]["clusters"])) == (True, 2)
 
     stage.operator.stop()
     try:

@@ -32,7 +32,7 @@ class Karmada(Stage):
             "name": f"{name}-{kind.lower()}",
             "labels": {keys.POLICY_ID: str(uuid.uuid4()), keys.BINDING_ID: str(uuid.uuid4())},
             "annotations": {keys.POLICY_NAMESPACE: self.namespace, keys.POLICY_NAME: "policy"},
-            "finalizers": [keys.BINDING_FINALIZER],
+            "finalizers": ["karmada.io/binding-controller"],
         }
         if on is not None:
             # Go writes fields in the order of its structs, which is not ours.

@@ -2,9 +2,7 @@
 
 import pytest
 
-from karmada_py.engine.failover.causes import UNHEALTHY_SINCE
-from karmada_py.engine.failover.outages import IGNORE_PAUSE
-from karmada_py.engine.failover.rebalancing import REBALANCED_BY
+from karmada_py.api import keys
 from tests.builders import DUPLICATED, DYNAMIC, EVEN, cluster, deployment, only, policy
 from tests.integration.harness import QUICK_PROBES, condition, consistently, eventually, ref
 
@@ -107,7 +105,7 @@ def test_evictions_pause_while_most_members_are_dead_unless_told_to_go_on(operat
     eventually(lambda: app.binding()["spec"]["failover"])
     consistently(app.state, ({"a": 2, "b": 2, "c": 2}, [], "True"))
 
-    host.patch(cluster("a"), {"metadata": {"annotations": {IGNORE_PAUSE: "true"}}})
+    host.patch(cluster("a"), {"metadata": {"annotations": {keys.IGNORE_FAILOVER_PAUSE: "true"}}})
     eventually(app.state, ({"b": 2, "c": 4}, ["a"], "True"))
     set_conditions(host, "a")
     eventually(app.state, ({"c": 6}, ["a", "b"], "True"))
@@ -158,10 +156,10 @@ def test_an_unhealthy_application_moves_with_its_state_on_a_timer_that_survives_
     failover = {"application": application}
     app = Workload(host, namespace, EVEN | only("a", "b"), {"a": 3, "b": 3}, propagateDeps=True, failover=failover)
     app.report({"checkpoint": "c-42"}, a="Unhealthy", b="Healthy")
-    eventually(lambda: '"a"' in app.binding()["metadata"]["annotations"][UNHEALTHY_SINCE])
+    eventually(lambda: '"a"' in app.binding()["metadata"]["annotations"][keys.UNHEALTHY_SINCE])
 
     operator.kill()
-    host.patch(app.binding(), {"metadata": {"annotations": {UNHEALTHY_SINCE: '{"a":"2020-01-01T00:00:00Z"}'}}})
+    host.patch(app.binding(), {"metadata": {"annotations": {keys.UNHEALTHY_SINCE: '{"a":"2020-01-01T00:00:00Z"}'}}})
     app.report({"checkpoint": "c-43"}, a="Unhealthy", b="Unknown")
     operator.start()
 
@@ -208,7 +206,7 @@ def test_a_rebalancer_places_its_workloads_afresh_once_and_then_expires(host, na
     observed = host.get(rebalancer)["status"]["observedWorkloads"]
     assert [each.get("reason", each["result"]) for each in observed] == ["Successful", "ReferencedBindingNotFound"]
     asked = app.binding()["spec"]["rescheduleTriggeredAt"]
-    assert app.binding()["metadata"]["annotations"][REBALANCED_BY] == rebalancer["metadata"]["uid"]
+    assert app.binding()["metadata"]["annotations"][keys.REBALANCED_BY] == rebalancer["metadata"]["uid"]
 
     host.patch_status(rebalancer, {"observedWorkloads": None, "finishTime": None})  # as if it had crashed half-way
     host.patch(rebalancer, {"spec": {"ttlSecondsAfterFinished": 1}})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from karmada_py.engine.model.request import LIMITS_ANNOTATION
+from karmada_py.api import keys
 from tests.builders import DYNAMIC, EVEN, deployment, only, policy
 from tests.integration.harness import QUICK_PROBES, condition, eventually, join, ref
 
@@ -64,7 +64,7 @@ def test_replicas_that_no_node_takes_move_to_a_member_that_can_run_them(host, me
     binding = place(host, app, DYNAMIC)
 
     def limits():
-        return host.get(binding)["metadata"]["annotations"].get(LIMITS_ANNOTATION)
+        return host.get(binding)["metadata"]["annotations"].get(keys.REPLICA_LIMITS)
 
     eventually(limits, '{"a":0}')
     eventually(lambda: [ready(a, app), ready(b, app)], [None, (4, 4)])

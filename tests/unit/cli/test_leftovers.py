@@ -5,7 +5,7 @@ import pytest
 from karmada_py.api import keys
 from karmada_py.api.cluster import Cluster
 from karmada_py.cli.leftovers.leftover import Leftover, SearchResult, was_delivered
-from karmada_py.cli.leftovers.safeguards import DELETION_PROTECTED, Consent, plan_steps
+from karmada_py.cli.leftovers.safeguards import Consent, plan_steps
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.workloads.management import as_managed, with_marks
 from karmada_py.workloads.names import work_name
@@ -71,7 +71,7 @@ def test_data_goes_only_on_request(leftover):
 
 
 def test_no_flag_deletes_what_is_protected_or_preserved():
-    plain, protected = obj("Secret"), obj("Secret", {"labels": {DELETION_PROTECTED: "Always"}})
+    plain, protected = obj("Secret"), obj("Secret", {"labels": {keys.DELETION_PROTECTED: "Always"}})
     assert (
         actions(left(protected), consent=ALL) == actions(left(plain, work=work_of(protected)), consent=ALL) == ["skip"]
     )

@@ -1,11 +1,12 @@
 import pytest
 
+from karmada_py.api import keys
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.cluster import Cluster
 from karmada_py.cli.overview import ClusterRow, WorkloadRow
 from karmada_py.cli.reports.overview import print_clusters
 from karmada_py.cli.reports.terminal import Report
-from karmada_py.engine.model.request import MOBILITY_ANNOTATION, Mobility
+from karmada_py.engine.model.request import Mobility
 from tests.builders import DYNAMIC, binding, cluster
 
 
@@ -29,7 +30,7 @@ def test_a_member_whose_pods_request_nothing_has_empty_bars(capsys):
 )
 def test_ready_pods_alone_do_not_make_a_workload_ready(said, mobility, word):
     raw = binding(DYNAMIC, 2, running={"a": 2})
-    raw["metadata"]["annotations"] = {MOBILITY_ANNOTATION: mobility.value}
+    raw["metadata"]["annotations"] = {keys.MOBILITY: mobility.value}
     report = {"clusterName": "a", "applied": True, "health": "Unhealthy", "status": {"readyReplicas": 2}}
     raw["status"] = {"conditions": [{"type": "Healthy", **each} for each in said], "aggregatedStatus": [report]}
 

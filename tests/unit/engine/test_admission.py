@@ -3,9 +3,10 @@
 import pytest
 from pydantic import ValidationError
 
+from karmada_py.api import keys
 from karmada_py.api.config import ProfileSettings
 from karmada_py.api.config.admission import AdmissionFiltering
-from karmada_py.engine.detector.admission import NAMESPACE_SWITCH, NameRule
+from karmada_py.engine.detector.admission import NameRule
 
 
 def rule(*names, **filtering):
@@ -30,7 +31,7 @@ def rule(*names, **filtering):
     ],
 )
 def test_which_namespaces_are_taken(filtering, namespace, switch, is_taken):
-    annotations = {} if switch is None else {NAMESPACE_SWITCH: switch}
+    annotations = {} if switch is None else {keys.ADMISSION: switch}
     verdict = rule(**filtering).on_create("", namespace, annotations)
     assert verdict == (("ours", "Assigned") if is_taken else ("", "Bypassed"))
 

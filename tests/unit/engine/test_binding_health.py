@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from karmada_py.api import keys
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.meta import Condition
 from karmada_py.engine.delivery.binding_health import (
@@ -11,7 +12,6 @@ from karmada_py.engine.delivery.binding_health import (
     StallTimers,
     judge_health,
 )
-from karmada_py.workloads.interpreter.diagnosis import DIAGNOSIS
 from karmada_py.workloads.template import TemplateKey
 from tests.builders import DYNAMIC, binding
 
@@ -22,7 +22,7 @@ REFUSED = {"appliedMessage": "denied", "health": "Unknown"}
 
 
 def sick(reason):
-    return {"applied": True, "health": "Unhealthy", "status": {DIAGNOSIS: {"reason": reason, "message": "why"}}}
+    return {"applied": True, "health": "Unhealthy", "status": {keys.DIAGNOSIS: {"reason": reason, "message": "why"}}}
 
 
 def judged(reports, expected="ab", outdated="", down="", scheduled="True", replicas=2, unsynced=""):

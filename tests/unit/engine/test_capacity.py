@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
+from karmada_py.api import keys
 from karmada_py.engine.framework.candidates import Candidates
-from karmada_py.engine.model.member import CEILING_ANNOTATION
-from karmada_py.engine.model.request import MOBILITY_ANNOTATION, key_of
+from karmada_py.engine.model.request import key_of
 from tests.builders import DUPLICATED, DYNAMIC, cluster, only
 from tests.unit.engine.scheduling import NOW, changed, edited, fleet_of, place, refusal, reserved, workload
 
@@ -79,7 +79,7 @@ def test_what_already_runs_is_not_reserved_again_after_a_restart(status, left):
 
 def test_finished_work_holds_nothing():
     fleet = fleet_of(cluster("a", 10))
-    fleet.record(edited(reserved(workload(DYNAMIC, 6), fleet), {MOBILITY_ANNOTATION: "finished"}), NOW)
+    fleet.record(edited(reserved(workload(DYNAMIC, 6), fleet), {keys.MOBILITY: "finished"}), NOW)
     assert spare(fleet) == {"a": 10}
 
 
@@ -112,13 +112,13 @@ def test_resource_models_see_fragmentation_and_leave_other_resources_to_the_summ
 
 def test_a_cluster_that_autoscales_is_judged_by_its_ceiling():
     empty = {"allocatable": {}}
-    fleet = fleet_of(cluster("a", summary=empty, annotations={CEILING_ANNOTATION: f"cpu=64, {GPU}=4"}))
+    fleet = fleet_of(cluster("a", summary=empty, annotations={keys.MAX_ALLOCATABLE: f"cpu=64, {GPU}=4"}))
     assert place(workload(DYNAMIC, 4, requests={GPU: "1"}), fleet) == {"a": 4}
     assert refusal(workload(DYNAMIC, 5, requests={GPU: "1"}), fleet)[0] == "Unschedulable"
 
 
 def test_a_ceiling_that_cannot_be_read_is_reported_and_ignored():
-    fleet = fleet_of(cluster("a", 3, annotations={CEILING_ANNOTATION: "cpu:64"}))
+    fleet = fleet_of(cluster("a", 3, annotations={keys.MAX_ALLOCATABLE: "cpu:64"}))
     assert spare(fleet) == {"a": 3}
     assert "'cpu:64' is not of the form resource=quantity" in fleet.clusters["a"].problems[0]
 

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from karmada_py.api import keys
-from karmada_py.engine.model.request import LIMITS_ANNOTATION, MOBILITY_ANNOTATION
 from tests.builders import (
     AGGREGATED,
     CORDON,
@@ -163,7 +162,7 @@ def test_a_cordoned_cluster_keeps_its_replicas_when_a_spread_workload_grows(stra
 
 
 def test_descheduled_replicas_are_not_handed_back():
-    limited = edited(workload(DYNAMIC, 4, running={"a": 1}), {LIMITS_ANNOTATION: '{"a": 1}'})
+    limited = edited(workload(DYNAMIC, 4, running={"a": 1}), {keys.REPLICA_LIMITS: '{"a": 1}'})
     assert place(limited, fleet_of(cluster("a"), cluster("b", 3))) == {"a": 1, "b": 3}
 
 
@@ -217,7 +216,7 @@ def test_a_binding_that_is_not_ours_to_schedule_gets_no_decision(spec):
 @STRATEGIES
 def test_a_workload_with_state_is_moved_only_by_its_user(strategy):
     fleet = fleet_of(cluster("a", labels=PROD))
-    placed = scheduled(edited(workload(strategy | where(**PROD)), {MOBILITY_ANNOTATION: "anchored"}), fleet)
+    placed = scheduled(edited(workload(strategy | where(**PROD)), {keys.MOBILITY: "anchored"}), fleet)
     changed(fleet, cluster("a"), cluster("b", labels=PROD))
     reason, message = refusal(placed, fleet)
     assert (reason, message.split(",")[0]) == ("NeedsAttention", "cluster a does not match the affinity")
@@ -228,7 +227,7 @@ def test_a_workload_with_state_is_moved_only_by_its_user(strategy):
 
 
 def test_finished_work_is_never_moved():
-    done = edited(workload(DYNAMIC | only("b"), running={"a": 2}), {MOBILITY_ANNOTATION: "finished"})
+    done = edited(workload(DYNAMIC | only("b"), running={"a": 2}), {keys.MOBILITY: "finished"})
     assert place(done, fleet_of(cluster("a"), cluster("b"))) == {"a": 2}
 
 

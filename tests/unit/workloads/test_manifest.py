@@ -2,7 +2,6 @@ import pytest
 
 from karmada_py.api import keys
 from karmada_py.workloads.interpreter.retention import autoscaled_by, manifest_to_apply
-from karmada_py.workloads.management import SCALE_TO
 from karmada_py.workloads.manifest import member_manifest
 from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
 from tests.unit.workloads.builders import KINDS, obj, template, workload
@@ -74,8 +73,8 @@ def test_a_pull_secret_that_the_template_drops_goes_and_the_members_own_stays():
 
 
 def test_a_move_raises_an_autoscaled_count_only_once():
-    ordered = workload(meta={"annotations": {SCALE_TO: "20"}}, replicas=20)
-    lowered = workload(meta={"annotations": {SCALE_TO: "20"}}, replicas=9)
+    ordered = workload(meta={"annotations": {keys.SCALE_TO: "20"}}, replicas=20)
+    lowered = workload(meta={"annotations": {keys.SCALE_TO: "20"}}, replicas=9)
 
     assert manifest_to_apply(ordered, workload(replicas=8), KINDS, autoscaled=True)["spec"]["replicas"] == 20
     assert manifest_to_apply(ordered, workload(replicas=25), KINDS, autoscaled=True)["spec"]["replicas"] == 25

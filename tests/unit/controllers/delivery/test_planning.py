@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
+from karmada_py.api import keys
 from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.cluster import Cluster
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.engine.delivery.planning import DeliveryInput, DesiredWork, Removal, plan
 from karmada_py.engine.delivery.rendering import Renderer
-from karmada_py.engine.delivery.tracked_work import DEPENDENCIES, Retirement, TrackedWork
+from karmada_py.engine.delivery.tracked_work import Retirement, TrackedWork
 from tests.unit.workloads.builders import KINDS, holds, obj, template, workload
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -112,5 +113,7 @@ def test_a_dependency_is_needed_until_the_rollout_that_drops_it_is_over():
     rolling = step("two", step("one", None, "Healthy"), "Unhealthy")
     rolled = step("two", rolling, "Healthy")
 
-    assert rolling.annotations[DEPENDENCIES] == rolled.annotations[DEPENDENCIES] == "ConfigMap/one,ConfigMap/two"
-    assert step("two", rolled, "Healthy").annotations[DEPENDENCIES] == "ConfigMap/two"
+    assert (
+        rolling.annotations[keys.DEPENDENCIES] == rolled.annotations[keys.DEPENDENCIES] == "ConfigMap/one,ConfigMap/two"
+    )
+    assert step("two", rolled, "Healthy").annotations[keys.DEPENDENCIES] == "ConfigMap/two"

@@ -2,8 +2,9 @@
 
 import pytest
 
+from karmada_py.api import keys
 from karmada_py.engine.failover.descheduling import descheduled, runnable, suspects, without_expired_limits
-from karmada_py.engine.model.request import LIMITS_ANNOTATION, MOBILITY_ANNOTATION, limits_of, targets_of
+from karmada_py.engine.model.request import limits_of, targets_of
 from tests.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster
 from tests.unit.engine.failover.stories import at, reporting, running, told
 from tests.unit.engine.scheduling import edited, fleet_of, place, scheduled, workload
@@ -27,7 +28,7 @@ def test_only_strategies_that_follow_capacity_are_descheduled(placement, asked):
 
 def test_what_is_anchored_or_waits_for_the_scheduler_is_left_alone():
     sick = reporting(running({"a": 2}), a="Unhealthy")
-    assert suspects(edited(sick, {MOBILITY_ANNOTATION: "anchored"})) == suspects(told(sick, "False")) == []
+    assert suspects(edited(sick, {keys.MOBILITY: "anchored"})) == suspects(told(sick, "False")) == []
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,7 @@ def test_with_no_room_elsewhere_nothing_is_taken():
 
 
 def test_our_limits_expire_and_the_users_do_not():
-    binding = edited(six_on_a(), {LIMITS_ANNOTATION: '{"c":1}'})
+    binding = edited(six_on_a(), {keys.REPLICA_LIMITS: '{"c":1}'})
     lowered = descheduled(binding, "a", 2, fleet_of(cluster("a"), cluster("b")), at(60))
 
     assert limits_of(lowered) == {"a": 2, "c": 1}

@@ -2,11 +2,10 @@
 
 import pytest
 
+from karmada_py.api import keys
 from karmada_py.api.meta import find_condition
-from karmada_py.engine.failover.causes import UNHEALTHY_SINCE
-from karmada_py.engine.failover.outages import IGNORE_PAUSE
 from karmada_py.engine.failover.timers import NEVER
-from karmada_py.engine.model.request import MOBILITY_ANNOTATION, targets_of
+from karmada_py.engine.model.request import targets_of
 from karmada_py.workloads.interpreter.member_status import collect_status
 from tests.builders import cluster
 from tests.unit.engine.failover.stories import (
@@ -118,18 +117,18 @@ def test_evictions_pause_when_too_many_members_are_dead(down, size, share, pause
 
 
 def test_an_annotation_lifts_the_pause_for_one_cluster():
-    fleet = outages(dead("a"), dead("b", annotations={IGNORE_PAUSE: "true"}), cluster("c"))
+    fleet = outages(dead("a"), dead("b", annotations={keys.IGNORE_FAILOVER_PAUSE: "true"}), cluster("c"))
     assert leaving(running({"a": 1, "b": 1}, failover=ON_DEATH), fleet) == ["b"]
 
 
 def test_what_has_finished_or_cannot_be_scheduled_again_is_never_evicted():
     binding = running({"a": 1}, failover=ON_DEATH)
-    assert leaving(edited(binding, {MOBILITY_ANNOTATION: "finished"}), A_IS_DRAINED) == []
+    assert leaving(edited(binding, {keys.MOBILITY: "finished"}), A_IS_DRAINED) == []
     assert leaving(edited(binding, suspension={"scheduling": True}), A_IS_DRAINED) == []
 
 
 def test_an_anchored_workload_asks_for_attention_unless_its_policy_allows_the_move():
-    anchored = edited(running({"a": 1}), {MOBILITY_ANNOTATION: "anchored"})
+    anchored = edited(running({"a": 1}), {keys.MOBILITY: "anchored"})
 
     held = stepped(anchored, A_IS_DRAINED)
 
@@ -150,7 +149,7 @@ def test_an_unhealthy_copy_is_evicted_by_a_timer_that_the_binding_carries():
     (task,) = after.spec.graceful_eviction_tasks
     assert (task.from_cluster, task.reason, task.grace_period_seconds) == ("a", "ApplicationFailure", 600)
     assert task.producer == "resource-binding-application-failover-controller"
-    assert UNHEALTHY_SINCE not in after.metadata.annotations
+    assert keys.UNHEALTHY_SINCE not in after.metadata.annotations
 
 
 @pytest.mark.parametrize(("health", "fleet"), [("Healthy", ALL_WELL), ("Unknown", ALL_WELL), ("Unhealthy", A_IS_DEAD)])
@@ -175,7 +174,7 @@ def test_a_rollout_behind_its_old_pods_and_a_failed_job_stay(kind, status, evict
 
 def test_a_timer_that_cannot_be_read_starts_again():
     sick = reporting(running({"a": 1}, failover=on_sickness(60)), a="Unhealthy")
-    assert look(edited(sick, {UNHEALTHY_SINCE: "[yesterday"}), ALL_WELL).next_look == at(60)
+    assert look(edited(sick, {keys.UNHEALTHY_SINCE: "[yesterday"}), ALL_WELL).next_look == at(60)
 
 
 def test_purge_mode_never_keeps_the_old_copy():

@@ -2,9 +2,9 @@
 
 import pytest
 
+from karmada_py.api import keys
 from karmada_py.engine.failover.progress import Progress
 from karmada_py.engine.model.request import targets_of
-from karmada_py.workloads.marks import TEMPLATE_REVISION
 from tests.builders import DUPLICATED
 from tests.unit.engine.failover.stories import (
     GRACE,
@@ -109,8 +109,8 @@ def test_a_sick_copy_with_nowhere_to_go_is_taken_back_when_it_recovers_or_time_i
 
 def test_a_sick_copy_with_nowhere_to_go_is_taken_back_when_its_template_changes():
     stranded = reporting(told(SICK, "False"), {"resourceTemplateRevision": "bad"}, a="Unhealthy")
-    assert targets_of(stepped(edited(stranded, {TEMPLATE_REVISION: "bad"}), ALL_WELL)) == {}
-    assert targets_of(stepped(edited(stranded, {TEMPLATE_REVISION: "mended"}), ALL_WELL)) == {"a": 2}
+    assert targets_of(stepped(edited(stranded, {keys.TEMPLATE_REVISION: "bad"}), ALL_WELL)) == {}
+    assert targets_of(stepped(edited(stranded, {keys.TEMPLATE_REVISION: "mended"}), ALL_WELL)) == {"a": 2}
 
 
 def test_a_purged_copy_with_nowhere_to_go_is_started_again_unless_that_would_lose_its_state():

@@ -1,9 +1,9 @@
 import pytest
 
+from karmada_py.api import keys
 from karmada_py.api.kinds import model_for
 from karmada_py.engine.failover.eviction import undone
-from karmada_py.engine.model.quota_usage import GRANTED_ANNOTATION, REQUEST_ANNOTATION
-from karmada_py.engine.model.request import MOBILITY_ANNOTATION, key_of, targets_of
+from karmada_py.engine.model.request import key_of, targets_of
 from karmada_py.engine.quota.reclaim import overdrawn, reclaim
 from tests.builders import DUPLICATED, DYNAMIC, EVEN, cluster, only, spread
 from tests.quotas import GPU, elastic, federated, with_gpus
@@ -61,7 +61,7 @@ def test_a_duplicated_workload_counts_once_a_cluster_even_while_it_waits():
     reserved(workload(DUPLICATED, 2), fleet)
     waiting = reserved(workload(DUPLICATED, 3, name="second"), fleet)
     assert (cpus(fleet), account(fleet).waiting) == ((4, 10), 1)
-    assert waiting.metadata.annotations[REQUEST_ANNOTATION] == "cpu=6,pods=6"
+    assert waiting.metadata.annotations[keys.QUOTA_REQUEST] == "cpu=6,pods=6"
     assert reserved(waiting, fleet) == waiting
 
 
@@ -81,7 +81,7 @@ def test_a_finished_workload_stops_counting_and_makes_way():
     fleet = capped(4)
     job = reserved(workload(EVEN, 4), fleet)
     before = fleet.placements[key_of(job)]
-    after = fleet.record(edited(job, {MOBILITY_ANNOTATION: "finished"}), NOW)
+    after = fleet.record(edited(job, {keys.MOBILITY: "finished"}), NOW)
     assert (cpus(fleet), fleet.makes_way(before, after)) == ((0, 0), True)
 
 
@@ -99,7 +99,7 @@ def test_a_revert_takes_back_usage_clusters_and_quotas():
 
 def test_without_a_quota_a_binding_carries_no_trace_of_one():
     placed = reserved(workload(EVEN, 4), fleet := capped(4))
-    assert placed.metadata.annotations[GRANTED_ANNOTATION] == "4"
+    assert placed.metadata.annotations[keys.QUOTA_GRANTED] == "4"
     fleet.remove_quota(("", "q"))
     assert not any("quota" in key for key in reserved(placed, fleet).metadata.annotations)
 
@@ -187,4 +187,4 @@ def test_reclaim_never_goes_below_the_guarantee():
 
 
 def test_reclaim_spares_what_would_lose_work_or_storage():
-    assert reclaimed(5, edited(on_gpus("job", 8), {MOBILITY_ANNOTATION: "anchored"})) == {}
+    assert reclaimed(5, edited(on_gpus("job", 8), {keys.MOBILITY: "anchored"})) == {}
