@@ -1,9 +1,7 @@
 """Feeds the on-call metrics from what the controllers already hold. It costs nothing until a scrape."""
 
-import asyncio
 import logging
 from collections import Counter
-from collections.abc import Collection
 
 from karmada_py import __version__
 from karmada_py.api.cluster import Cluster
@@ -11,6 +9,7 @@ from karmada_py.api.membership import READY
 from karmada_py.api.meta import find_condition
 from karmada_py.informers.bindings import BindingInformer
 from karmada_py.kube import errors
+from karmada_py.kube.informer import Informer
 from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.operator_metrics import ProblemCounter, gauge
 
@@ -26,8 +25,7 @@ _API_ERRORS = (
 )
 
 
-def observe_operator(context: ControllerContext, controllers: Collection[str]) -> None:
-    """It asks for no cache that `controllers` do not, and so for no further permission."""
+def observe_operator(context: ControllerContext) -> None:
     gauge("karmada_operator_info", "Always 1.", ["version"], lambda: {(__version__,): 1})
     gauge("karmada_operator_leader", "1 on the replica that may write.", [], lambda: {(): int(context.may_write())})
     gauge(
@@ -36,28 +34,23 @@ def observe_operator(context: ControllerContext, controllers: Collection[str]) -
         [],
         lambda: {(): len(context.cache_problems())},
     )
-    context.in_background(_count_problems)
-    if "scheduler" in controllers or "cluster-status" in controllers:
-        clusters = context.informer(Cluster)
-        gauge(
-            "karmada_member_ready",
-            "1 if the member's Ready condition is True.",
-            ["member"],
-            lambda: {(cluster.metadata.name,): _is_ready(cluster) for cluster in list(clusters.values())},
-        )
-    if "scheduler" in controllers or "binding" in controllers:
-        bindings = context.shared(BindingInformer)
-        labels = ["condition", "status", "reason"]
-        gauge("karmada_binding_conditions", "Bindings, by their conditions.", labels, lambda: _conditions(bindings))
-
-
-async def _count_problems() -> None:
     logger, counter = logging.getLogger("karmada_py"), ProblemCounter(_API_ERRORS)
     logger.addHandler(counter)
-    try:
-        await asyncio.Future()
-    finally:
-        logger.removeHandler(counter)
+    context.on_exit.callback(logger.removeHandler, counter)
+
+
+def observe_clusters(clusters: Informer[Cluster]) -> None:
+    gauge(
+        "karmada_member_ready",
+        "1 if the member's Ready condition is True.",
+        ["member"],
+        lambda: {(cluster.metadata.name,): _is_ready(cluster) for cluster in list(clusters.values())},
+    )
+
+
+def observe_bindings(bindings: BindingInformer) -> None:
+    labels = ["condition", "status", "reason"]
+    gauge("karmada_binding_conditions", "Bindings, by their conditions.", labels, lambda: _conditions(bindings))
 
 
 def _is_ready(cluster: Cluster) -> int:

@@ -11,6 +11,8 @@ LEADER_ELECTION, ADMISSION = "leader-election", "admission"
 
 
 class Permission(NamedTuple):
+    """One verb on one resource, as an RBAC rule would grant it."""
+
     verb: str
     group: str
     resource: str

@@ -1,39 +1,282 @@
-"""The names that `--controllers` takes. A controller is imported only if it is asked for."""
+"""Wires the operator: which informers exist, and which of them each controller is given.
 
-import pkgutil
+Only what `--controllers` asks for is built, or even imported. A process that only schedules therefore starts no watch,
+and needs no permission, that scheduling does not, and it loads neither kopf nor delivery.
+"""
+
+from __future__ import annotations
+
 from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from karmada_py.app.operator_metrics import observe_operator
+from karmada_py.api.binding import ClusterResourceBinding, ResourceBinding
+from karmada_py.api.cluster import Cluster
+from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
+from karmada_py.api.rebalancer import WorkloadRebalancer
+from karmada_py.api.taint_policy import ClusterTaintPolicy
+from karmada_py.app import operator_metrics
 from karmada_py.controllers.placement.controller import PlacementController
+from karmada_py.controllers.placement.queue import SchedulingQueue
+from karmada_py.controllers.placement.scheduler import SchedulerReconciler
+from karmada_py.informers.bindings import BindingInformer
+from karmada_py.informers.overrides import OverrideInformers
+from karmada_py.informers.scheduler_cache import SchedulerCache
+from karmada_py.kube.informer import Informer
 from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.controller import Controller
 
-_OTHERS = {
-    "cluster-status": "cluster.status:ClusterStatusController",
-    "cluster": "cluster.lifecycle:ClusterController",
-    "binding": "binding.controller:BindingController",
-    "execution": "execution.controller:ExecutionController",
-    "status": "binding.status:StatusController",
-    "dependencies": "binding.dependencies:DependenciesController",
-    "taint-policy": "failover.taint_policy:TaintPolicyController",
-    "failover": "failover.controller:FailoverController",
-    "rebalancer": "failover.rebalancer:RebalancerController",
-    "descheduler": "failover.descheduler:DeschedulerController",
-    "quota": "quota.controller:QuotaController",
-}
-NAMES = ("detector", "scheduler", *_OTHERS)
+if TYPE_CHECKING:
+    from karmada_py.informers.applications import ApplicationIndex
+    from karmada_py.informers.destinations import DestinationInformer
+    from karmada_py.informers.member_clients import MemberClients
+    from karmada_py.informers.member_objects import MemberObjects
+    from karmada_py.informers.policies import PolicyInformer
+    from karmada_py.informers.templates import TemplateInformer
+    from karmada_py.informers.works import WorkInformer
+    from karmada_py.manager.kopf.runtime import KopfRuntime
 
 
 def build(names: Collection[str], context: ControllerContext) -> list[Controller]:
-    controllers: list[Controller] = []
-    # These two share a reconcile, so that a binding is created with its decision already in it.
-    if "detector" in names or "scheduler" in names:
-        controllers.append(PlacementController(context, names))
-    for name, path in _OTHERS.items():
-        if name in names:
-            factory: Callable[[ControllerContext], Controller] = pkgutil.resolve_name(f"karmada_py.controllers.{path}")
-            controllers.append(factory(context))
-    observe_operator(context, names)
-    if context.config.admission.enabled:  # no controller: it serves from the start, on a standby too
-        pkgutil.resolve_name("karmada_py.webhook:install")(context)
+    """The controllers that `names` asks for. Nothing is watched or written until the manager runs them."""
+    informers = Informers(context, names)
+    # The detector and the scheduler share a reconcile, so that a binding is created with its decision already in it.
+    controllers = [_placement(context, informers)] if "detector" in names or "scheduler" in names else []
+    controllers += [factory(context, informers) for name, factory in _FACTORIES.items() if name in names]
+    operator_metrics.observe_operator(context)
+    if "scheduler" in names or "cluster-status" in names:
+        operator_metrics.observe_clusters(informers.clusters)
+    if "scheduler" in names or "binding" in names:
+        operator_metrics.observe_bindings(informers.bindings)
+    if context.config.admission.enabled:
+        _webhook(context, informers)
     return controllers
+
+
+class Informers:
+    """The caches that controllers share, like client-go's SharedInformerFactory. Each is built when first asked for."""
+
+    def __init__(self, context: ControllerContext, controllers: Collection[str]) -> None:
+        self._context, self.controllers = context, controllers
+
+    @cached_property
+    def clusters(self) -> Informer[Cluster]:
+        return self._context.watch_kind(Cluster)
+
+    @cached_property
+    def bindings(self) -> BindingInformer:
+        watch = self._context.watch_kind
+        return BindingInformer(self._context, watch(ResourceBinding), watch(ClusterResourceBinding))
+
+    @cached_property
+    def scheduler_cache(self) -> SchedulerCache:
+        return SchedulerCache(self._context, self.bindings, self.clusters)
+
+    @cached_property
+    def cluster_overrides(self) -> Informer[ClusterOverridePolicy]:
+        return self._context.watch_kind(ClusterOverridePolicy, optional=True)
+
+    @cached_property
+    def overrides(self) -> OverrideInformers:
+        return OverrideInformers(self._context.watch_kind(OverridePolicy, optional=True), self.cluster_overrides)
+
+    @cached_property
+    def kopf(self) -> KopfRuntime:
+        from karmada_py.manager.kopf.runtime import KopfRuntime
+
+        return KopfRuntime(self._context)
+
+    @cached_property
+    def policies(self) -> PolicyInformer:
+        from karmada_py.app.handlers import watch_policies
+        from karmada_py.informers.policies import PolicyInformer
+
+        policies = PolicyInformer(self._context, self.kopf)
+        watch_policies(self.kopf, policies)
+        return policies
+
+    @cached_property
+    def templates(self) -> TemplateInformer:
+        from karmada_py.informers.templates import TemplateInformer
+
+        keep_manifests = "binding" in self.controllers or "status" in self.controllers
+        return TemplateInformer(self._context, self.bindings, keep_manifests=keep_manifests)
+
+    @cached_property
+    def works(self) -> WorkInformer:
+        from karmada_py.informers.works import WorkInformer
+
+        works, templates = WorkInformer(self._context), self.templates
+        # A Work can outlive its binding, and only its template can say whether it should.
+        works.on_template_kinds.subscribe(lambda apis: templates.want(works, apis))
+        return works
+
+    @cached_property
+    def applications(self) -> ApplicationIndex:
+        from karmada_py.informers.applications import ApplicationIndex
+
+        return ApplicationIndex(self._context, self.bindings, self.templates, self.works)
+
+    @cached_property
+    def destinations(self) -> DestinationInformer:
+        from karmada_py.informers.destinations import DestinationInformer
+
+        return DestinationInformer(self._context, self.clusters)
+
+    @cached_property
+    def members(self) -> MemberClients:
+        from karmada_py.informers.member_clients import MemberClients
+
+        return MemberClients(self._context, self.clusters)
+
+    @cached_property
+    def member_objects(self) -> MemberObjects:
+        from karmada_py.informers.member_objects import MemberObjects
+
+        return MemberObjects()
+
+
+def _placement(context: ControllerContext, shared: Informers) -> Controller:
+    queue = SchedulingQueue()
+    scheduler = detector = recovery = None
+    if "scheduler" in shared.controllers:
+        scheduler = SchedulerReconciler(context, shared.bindings, shared.scheduler_cache, queue)
+    if "detector" in shared.controllers:
+        from karmada_py.controllers.placement.detector import DetectorReconciler
+
+        detector = DetectorReconciler(
+            context,
+            shared.bindings,
+            shared.templates,
+            shared.policies,
+            shared.overrides,
+            shared.clusters,
+            queue,
+            shared.controllers,
+        )
+    if "binding" in shared.controllers:
+        from karmada_py.controllers.placement.recovery import PlacementRecovery
+
+        recovery = PlacementRecovery(context, shared.templates, shared.works, shared.destinations)
+    return PlacementController(context, shared.bindings, queue, detector, recovery, scheduler)
+
+
+def _cluster_status(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.cluster.status import ClusterStatusController
+
+    controller = ClusterStatusController(context, shared.clusters, shared.members)
+    if not {"scheduler", "descheduler", "quota"}.isdisjoint(shared.controllers):
+        controller.on_summary_confirmed.subscribe(shared.scheduler_cache.summary_is_current)
+    return controller
+
+
+def _cluster(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.cluster.lifecycle import ClusterController
+
+    return ClusterController(context, shared.clusters)
+
+
+def _binding(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.binding.controller import BindingController
+
+    return BindingController(
+        context,
+        shared.bindings,
+        shared.templates,
+        shared.works,
+        shared.overrides,
+        shared.destinations,
+        shared.member_objects,
+        shared.applications,
+    )
+
+
+def _execution(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.execution.controller import ExecutionController
+    from karmada_py.controllers.execution.dependency_gate import DependencyGate
+    from karmada_py.controllers.execution.namespaces import MemberNamespaces
+    from karmada_py.controllers.execution.pause import Pause
+
+    pause = Pause(context, shared.works)
+    return ExecutionController(
+        context,
+        works=shared.works,
+        destinations=shared.destinations,
+        members=shared.members,
+        member_objects=shared.member_objects,
+        kinds=shared.templates.kinds,
+        pause=pause,
+        gate=DependencyGate(context, shared.templates, shared.works, shared.applications),
+        namespaces=MemberNamespaces(
+            context, shared.works, shared.destinations, shared.members, shared.cluster_overrides, pause
+        ),
+    )
+
+
+def _status(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.binding.status import StatusController
+
+    return StatusController(context, shared.bindings, shared.templates, shared.works, shared.destinations)
+
+
+def _dependencies(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.binding.dependencies import DependenciesController
+
+    return DependenciesController(context, shared.bindings, shared.templates, shared.works)
+
+
+def _taint_policy(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.failover.taint_policy import TaintPolicyController
+
+    return TaintPolicyController(context, shared.clusters, context.watch_kind(ClusterTaintPolicy, optional=True))
+
+
+def _failover(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.failover.controller import FailoverController
+
+    return FailoverController(context, shared.bindings, shared.clusters)
+
+
+def _rebalancer(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.failover.rebalancer import RebalancerController
+
+    return RebalancerController(context, shared.bindings, context.watch_kind(WorkloadRebalancer, optional=True))
+
+
+def _descheduler(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.failover.descheduler import DeschedulerController
+
+    return DeschedulerController(context, shared.bindings, shared.clusters, shared.members, shared.scheduler_cache)
+
+
+def _quota(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.quota.controller import QuotaController
+
+    return QuotaController(
+        context, shared.bindings, shared.templates, shared.works, shared.destinations, shared.scheduler_cache
+    )
+
+
+def _webhook(context: ControllerContext, shared: Informers) -> None:
+    """It is no controller: it serves from the start, on a standby too."""
+    from karmada_py.app.handlers import admit_policies
+    from karmada_py.webhook.handler import PolicyWebhook
+
+    admit_policies(shared.kopf, PolicyWebhook(context, shared.kopf).review)
+
+
+_FACTORIES: dict[str, Callable[[ControllerContext, Informers], Controller]] = {
+    "cluster-status": _cluster_status,
+    "cluster": _cluster,
+    "binding": _binding,
+    "execution": _execution,
+    "status": _status,
+    "dependencies": _dependencies,
+    "taint-policy": _taint_policy,
+    "failover": _failover,
+    "rebalancer": _rebalancer,
+    "descheduler": _descheduler,
+    "quota": _quota,
+}
+NAMES = ("detector", "scheduler", *_FACTORIES)
+"""What `--controllers` takes."""

@@ -20,16 +20,18 @@ _Owner = PolicyKey | str
 
 
 class ApplicationIndex:
-    """An index of the bindings by policy and namespace. Get it with `host.shared(Applications)`.
+    """An index of the bindings by policy and namespace.
 
     A workload is an object that has pods or replicas. Any other, such as a Service, is taken to support the workloads.
     """
 
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(
+        self, context: ControllerContext, bindings: BindingInformer, templates: TemplateInformer, works: WorkInformer
+    ) -> None:
         self._bindings, self._works, self._kinds = (
-            context.shared(BindingInformer),
-            context.shared(WorkInformer),
-            context.shared(TemplateInformer).kinds,
+            bindings,
+            works,
+            templates.kinds,
         )
         self._handover_seconds = context.config.delivery.dependency_wait_seconds
         self._index: dict[_Owner, dict[str, dict[tuple[str, str], set[Key]]]] = {}

@@ -17,12 +17,12 @@ Subscriber = Callable[[Key, Binding | None, Binding | None], None]
 
 
 class BindingInformer:
-    """Get it with `host.shared(Bindings)`. A ClusterResourceBinding's key has an empty namespace."""
+    """The cache of both binding kinds, and the writes to them. A ClusterResourceBinding's key has no namespace."""
 
-    def __init__(self, context: ControllerContext) -> None:
-        self._client = context.client
-        self._namespaced: Informer[Binding] = context.informer(ResourceBinding)
-        self._cluster_wide: Informer[Binding] = context.informer(ClusterResourceBinding)
+    def __init__(
+        self, context: ControllerContext, namespaced: Informer[Binding], cluster_wide: Informer[Binding]
+    ) -> None:
+        self._client, self._namespaced, self._cluster_wide = context.client, namespaced, cluster_wide
         self._by_template: dict[TemplateKey, tuple[Key, ...]] = {}
         self.subscribe(self._index)
         for informer in (self._namespaced, self._cluster_wide):

@@ -1,26 +1,28 @@
-"""What delivery needs to know about each Cluster. A heartbeat or a change of capacity is none of it."""
+"""Follows the Clusters for delivery, and stays silent about their heartbeats and capacity."""
 
 from collections.abc import Callable
 
 from karmada_py.api.cluster import Cluster
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.informers.unjoin import is_unjoining
+from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
+from karmada_py.kube.signal import Signal
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
 
 
 class DestinationInformer:
-    """Get it with `host.shared(Destinations)`. A deleted Cluster is leaving only once that is known to be an unjoin."""
+    """The Clusters as delivery sees them. A deleted Cluster is leaving only once that is known to be an unjoin."""
 
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(self, context: ControllerContext, clusters: Informer[Cluster]) -> None:
         self._known: dict[str, Destination] = {}
-        self._subscribers: list[Callable[[str], None]] = []
+        self._changed = Signal[[str]]()
         self._client = context.client
         self._is_unjoining: dict[str, bool] = {}
         """By the UID of a deleted Cluster, once the host has been asked."""
         self._doubts = WorkQueue[Key]("departures")
-        self._clusters = context.informer(Cluster)
+        self._clusters = clusters
         self._clusters.subscribe(self._on_cluster)
         context.in_background(lambda: self._doubts.run(self._ask))
 
@@ -38,7 +40,7 @@ class DestinationInformer:
         return (uid := self._deleted_uid(name)) is not None and not self._is_unjoining.get(uid)
 
     def subscribe(self, callback: Callable[[str], None]) -> None:
-        self._subscribers.append(callback)
+        self._changed.subscribe(callback)
 
     def _deleted_uid(self, name: str) -> str | None:
         metadata = self._known[name].cluster.metadata if name in self._known else None
@@ -65,5 +67,4 @@ class DestinationInformer:
         if self._is_unasked(key.name):
             self._doubts.add(key)
         if old != self.get(key.name):
-            for callback in self._subscribers:
-                callback(key.name)
+            self._changed.emit(key.name)

@@ -23,6 +23,8 @@ _POLL_SECONDS = 0.02
 
 
 class DynamicInformer:
+    """The informer of one kind of template, which it finds through discovery."""
+
     def __init__(
         self,
         context: ControllerContext,

@@ -13,6 +13,7 @@ from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import BadCredentials
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
+from karmada_py.kube.signal import Signal
 from karmada_py.kube.tasks import start_task
 from karmada_py.kube.transport import Limits
 from karmada_py.manager.context import ControllerContext
@@ -34,6 +35,8 @@ class MemberConnection:
 
 @dataclass(slots=True)
 class _Entry:
+    """One member's Secret, and the connection that was made from it or why there is none."""
+
     secret_key: Key | None = None
     secret: Informer[Credentials] | None = None
     reading: asyncio.Task[None] | None = None
@@ -43,16 +46,16 @@ class _Entry:
 
 
 class MemberClients:
-    """Obtained with `host.shared(Members)`. Each Secret is watched by name, so no other is ever read."""
+    """The API clients of the Push members. Each Secret is watched by name, so no other is ever read."""
 
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(self, context: ControllerContext, clusters: Informer[Cluster]) -> None:
         self._context = context
         self._entries: dict[str, _Entry] = {}
-        self._subscribers: list[Callable[[str], None]] = []
-        self._chores: set[asyncio.Task[None]] = set()
-        self._clusters = context.informer(Cluster)
+        self._changed = Signal[[str]]()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._clusters = clusters
         self._clusters.subscribe(self._on_cluster)
-        context.in_background(self._close_at_exit)
+        context.on_exit.push_async_callback(self._close)
 
     def get(self, name: str) -> MemberConnection | None:
         """None for a Pull or unknown cluster, for one with a `problem`, and until its Secret has been read."""
@@ -68,7 +71,7 @@ class MemberClients:
 
     def subscribe(self, callback: Callable[[str], None]) -> None:
         """Calls `callback(name)` for each connection now, then when one appears, is replaced, goes or cannot be."""
-        self._subscribers.append(callback)
+        self._changed.subscribe(callback)
         for name in [name for name, entry in self._entries.items() if entry.connection]:
             callback(name)
 
@@ -90,7 +93,7 @@ class MemberClients:
         if key is not None:
             selection = ListOptions(key.namespace, fields=f"metadata.name={key.name}")
             entry.secret = Informer(self._context.client, SECRETS, Credentials.from_secret, selection)
-            entry.reading = self._start_chore(self._read_secret(name, entry.secret), f"reader of Secret {key}")
+            entry.reading = self._start_task(self._read_secret(name, entry.secret), f"reader of Secret {key}")
 
     async def _read_secret(self, name: str, secret: Informer[Credentials]) -> None:
         secret.subscribe(lambda *_: self._refresh(name))
@@ -130,31 +133,25 @@ class MemberClients:
         if (connection, problem) == (entry.connection, entry.problem):
             return
         if entry.connection:
-            self._start_chore(_close_when_drained(entry.connection.client), f"old client of {name}")
+            self._start_task(_close_when_drained(entry.connection.client), f"old client of {name}")
         if problem:
             log.warning("Cannot connect to cluster %s: %s", name, problem)
         entry.route, entry.connection, entry.problem = None, connection, problem
-        for callback in self._subscribers:
-            try:
-                callback(name)
-            except Exception:
-                log.exception("A subscriber failed on cluster %s", name)
+        self._changed.emit(name)
 
-    def _start_chore(self, work: Coroutine[Any, Any, None], name: str) -> asyncio.Task[None]:
+    def _start_task(self, work: Coroutine[Any, Any, None], name: str) -> asyncio.Task[None]:
         task = start_task(work, name)
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _close_at_exit(self) -> None:
-        try:
-            await asyncio.Future()
-        finally:
-            for task in self._chores:
-                task.cancel()
-            for entry in list(self._entries.values()):
-                if entry.connection:
-                    await entry.connection.client.close()
+    async def _close(self) -> None:
+        for task in (tasks := list(self._tasks)):
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for entry in list(self._entries.values()):
+            if entry.connection:
+                await entry.connection.client.close()
 
 
 async def _close_when_drained(client: Client) -> None:

@@ -12,17 +12,16 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.membership import execution_namespace
 from karmada_py.informers.member_clients import MemberConnection
-from karmada_py.informers.templates import Api
 from karmada_py.kube.client import ListOptions
 from karmada_py.kube.errors import Forbidden, NotFound, Unreachable
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.signal import Signal
 from karmada_py.kube.store import version_of
-from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig, group_of, objects_at
 from karmada_py.workloads.interpreter.retention import autoscaled_by
 from karmada_py.workloads.management import is_ours
-from karmada_py.workloads.template import TemplateKey
+from karmada_py.workloads.template import Api, TemplateKey
 
 _AUTOSCALERS = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", namespaced=True)
 _MANAGED = ListOptions(labels=f"{keys.MANAGED}=true")
@@ -32,6 +31,8 @@ _POLL_SECONDS = 0.05
 
 @dataclass(frozen=True, slots=True)
 class MemberObject:
+    """One of our objects on a member, kept as JSON text because there may be very many."""
+
     work: Key
     """The Work that it says it came from."""
     document: bytes = field(repr=False)
@@ -58,14 +59,10 @@ Subscriber = Callable[[str, TemplateKey, MemberObject | None, MemberObject | Non
 
 
 class MemberView:
-    """One member, through one connection."""
+    """The informers of one member, through one connection: our objects of each kind, and its autoscalers."""
 
     def __init__(self, connection: MemberConnection, tell: Subscriber) -> None:
         self.connection = connection
-        self.in_step: dict[TemplateKey, str] = {}
-        """The fingerprint of each object when it was last known to be as its Work says."""
-        self.contested: set[TemplateKey] = set()
-        """The objects whose last apply met something unexpected, so that the member has to be asked about them."""
         self._tell, self._is_open = tell, True
         self._informers: dict[Api, Informer[MemberObject]] = {}
         self._autoscaled: dict[TemplateKey, set[Key]] = {}
@@ -124,8 +121,6 @@ class MemberView:
         return key in self._autoscaled
 
     def _on_object(self, key: TemplateKey, old: MemberObject | None, new: MemberObject | None) -> None:
-        if new is None:
-            self.in_step.pop(key, None)
         self._tell(self.connection.name, key, old, new)
 
     def _on_autoscaler(self, key: Key, old: set[TemplateKey] | None, new: set[TemplateKey] | None) -> None:
@@ -137,20 +132,20 @@ class MemberView:
 
 
 class MemberObjects:
-    """Get it with `host.shared(MemberObjects)`. The execution controller opens and closes the views."""
+    """The caches of our objects on all members. Each member's executor opens and closes its view."""
 
-    def __init__(self, _: ControllerContext) -> None:
+    def __init__(self) -> None:
         self._views: dict[str, MemberView] = {}
-        self._subscribers: list[Subscriber] = []
+        self._changed = Signal[[str, TemplateKey, MemberObject | None, MemberObject | None]]()
 
     def subscribe(self, callback: Subscriber) -> None:
-        self._subscribers.append(callback)
+        self._changed.subscribe(callback)
 
     def view(self, connection: MemberConnection) -> MemberView:
         view = self._views.get(connection.name)
         if view is None or view.connection is not connection:
             self.close(connection.name)
-            view = self._views[connection.name] = MemberView(connection, self._tell)
+            view = self._views[connection.name] = MemberView(connection, self._changed.emit)
         return view
 
     def close(self, cluster: str) -> None:
@@ -167,10 +162,6 @@ class MemberObjects:
             and is_ours(live, execution_namespace(cluster))
             and "deletionTimestamp" not in live["metadata"]
         }
-
-    def _tell(self, cluster: str, key: TemplateKey, old: MemberObject | None, new: MemberObject | None) -> None:
-        for callback in self._subscribers:
-            callback(cluster, key, old, new)
 
 
 async def _listed(informer: Informer[Any]) -> None:

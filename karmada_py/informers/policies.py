@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 
 import aiohttp
-import kopf
 import orjson
 
 from karmada_py.api.base import Json
@@ -39,20 +38,17 @@ class Stalled(Exception):
 
 
 class PolicyInformer:
-    """Get it with `host.shared(PolicyWatch)`. A ClusterPropagationPolicy's key has an empty namespace."""
+    """The cache of both policy kinds, fed by `app/handlers.py`. A ClusterPropagationPolicy's key has no namespace."""
 
-    def __init__(self, context: ControllerContext) -> None:
-        self._namespaced = _KopfStore(context, PropagationPolicy)
-        self._cluster_wide = _KopfStore(context, ClusterPropagationPolicy)
+    def __init__(self, context: ControllerContext, runtime: KopfRuntime) -> None:
+        self._namespaced = _KopfStore(context, runtime, PropagationPolicy)
+        self._cluster_wide = _KopfStore(context, runtime, ClusterPropagationPolicy)
         self._stores = (self._namespaced, self._cluster_wide)
         self.synced = _AllSynced(self._stores)
-        runtime = context.shared(KopfRuntime)
 
-        @kopf.on.event("policy.karmada.io/v1alpha1", "propagationpolicies", registry=runtime.registry)
-        @kopf.on.event("policy.karmada.io/v1alpha1", "clusterpropagationpolicies", registry=runtime.registry)
-        async def on_policy(event: kopf.RawEvent, **_: object) -> None:
-            raw: Json = dict(event["object"])
-            runtime.tell(self._store_of(Key.of(raw)).on_event, event["type"], raw)
+    def on_event(self, change: str | None, raw: Json) -> None:
+        """Takes one event from kopf. `change` is None for an object that kopf found by listing."""
+        self._store_of(Key.of(raw)).on_event(change, raw)
 
     @property
     def unreadable(self) -> dict[Key, Unreadable]:
@@ -103,7 +99,7 @@ class _AllSynced:
 class _KopfStore(Store[Policy]):
     """The policies of one kind, as kopf lists and watches them."""
 
-    def __init__(self, context: ControllerContext, model: type[Policy]) -> None:
+    def __init__(self, context: ControllerContext, runtime: KopfRuntime, model: type[Policy]) -> None:
         super().__init__(Resource.of(model), self._read)
         self.edited: dict[Key, datetime | None] = {}
         self._model = model
@@ -116,7 +112,7 @@ class _KopfStore(Store[Policy]):
         self._longest_silence = longest_silence(context.client.limits.watch_seconds)
         self._last_request = time.monotonic()
         self._silent_checks = 0
-        self._runtime = context.shared(KopfRuntime)
+        self._runtime = runtime
         self._runtime.middlewares.append(self._on_request)
         self._runtime.on_undiscovered[self.resource] = self.report
         context.require(self)

@@ -17,6 +17,7 @@ from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.informers.bindings import BindingInformer
 from karmada_py.informers.quotas import QuotaWatch
 from karmada_py.kube.events import Subject
+from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
 from karmada_py.manager.context import ControllerContext
 
@@ -24,9 +25,9 @@ _EXPIRY_CHECK_SECONDS = 0.5
 
 
 class SchedulerCache:
-    """Get it with `host.shared(FleetState)`."""
+    """The scheduler's snapshot of the fleet, kept in step with the informers."""
 
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(self, context: ControllerContext, bindings: BindingInformer, clusters: Informer[Cluster]) -> None:
         self.snapshot = Snapshot(context.config)
         self.on_cluster_changed: Callable[[Member | None, Member | None], None] = lambda old, new: None
         """A cluster came, went, or changed in more than its capacity."""
@@ -35,8 +36,8 @@ class SchedulerCache:
         self.on_quotas_changed: Callable[[], None] = lambda: None
         self.quotas = QuotaWatch(context, self.snapshot, lambda: self.on_quotas_changed())
         self._context = context
-        self._clusters = context.informer(Cluster)
-        self._bindings = context.shared(BindingInformer)
+        self._clusters = clusters
+        self._bindings = bindings
         self._expiries: list[tuple[datetime, BindingKey]] = []
         self._seen_running: defaultdict[str, set[BindingKey]] = defaultdict(set)
         """For each cluster, the reservations that its next summary is sure to include."""

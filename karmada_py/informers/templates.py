@@ -12,33 +12,33 @@ from karmada_py.informers.bindings import BindingInformer
 from karmada_py.informers.dynamic import DynamicInformer
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.resource import Key
+from karmada_py.kube.signal import Signal
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.interpreter.kinds import Definition, Kinds
-from karmada_py.workloads.template import Template, TemplateKey
-
-Api = tuple[str, str]
-"""An apiVersion and a kind."""
+from karmada_py.workloads.template import Api, Template, TemplateKey
 
 
 class TemplateInformer:
-    """Get it with `host.shared(Templates)`. The kinds that bindings refer to are always watched."""
+    """The cache of users' objects, with one dynamic informer for each kind.
 
-    def __init__(self, context: ControllerContext) -> None:
+    The kinds that bindings refer to are always watched. Only with `keep_manifests` does `Template.load()` work.
+    """
+
+    def __init__(self, context: ControllerContext, bindings: BindingInformer, *, keep_manifests: bool) -> None:
         self.kinds = Kinds(context.config.custom_kinds)
         self.exclusions = Exclusions(context.config.detector)
-        self.keep_manifests = False
-        """Set it, while controllers are being built, to have `Template.load()` work."""
+        self._keep_manifests = keep_manifests
         self._context = context
         self._wanted: dict[Hashable, frozenset[Api]] = {}
         self._bound = Counter[Api]()
         self._watches: dict[tuple[str, str], dict[str, DynamicInformer]] = {}
         """By group and kind, then apiVersion."""
-        self._subscribers: list[Callable[[TemplateKey, Template | None, Template | None], None]] = []
-        self._kind_subscribers: list[Callable[[Api], None]] = []
+        self._changed = Signal[[TemplateKey, Template | None, Template | None]]()
+        self._kind_changed = Signal[[Api]]()
         self._state_changed = asyncio.Event()
-        context.shared(BindingInformer).subscribe(self._on_binding)
-        context.in_background(self._stop_with_the_process)
+        bindings.subscribe(self._on_binding)
+        context.on_exit.callback(self._stop)
         context.on_takeover(self._refresh)
 
     def want(self, who: Hashable, apis: Iterable[Api]) -> None:
@@ -50,11 +50,11 @@ class TemplateInformer:
 
     def subscribe(self, callback: Callable[[TemplateKey, Template | None, Template | None], None]) -> None:
         """Calls `callback(key, old, new)` after each change, one of the status too."""
-        self._subscribers.append(callback)
+        self._changed.subscribe(callback)
 
     def subscribe_kinds(self, callback: Callable[[Api], None]) -> None:
         """Calls back when a kind's watch settles, fails or recovers."""
-        self._kind_subscribers.append(callback)
+        self._kind_changed.subscribe(callback)
 
     def watch_of(self, api: Api) -> DynamicInformer | None:
         return self._watches.get((group_of(api[0]), api[1]), {}).get(api[0])
@@ -137,25 +137,20 @@ class TemplateInformer:
 
     def _watch(self, api: Api) -> DynamicInformer:
         return DynamicInformer(
-            self._context, api, self.kinds, self.keep_manifests, self._on_template, lambda: self._on_state(api)
+            self._context, api, self.kinds, self._keep_manifests, self._on_template, lambda: self._on_state(api)
         )
 
     def _on_template(self, old: Template | None, new: Template | None) -> None:
         if either := new or old:
-            for callback in self._subscribers:
-                callback(either.key, old, new)
+            self._changed.emit(either.key, old, new)
 
     def _on_state(self, api: Api) -> None:
         self._state_changed.set()
-        for callback in self._kind_subscribers:
-            callback(api)
+        self._kind_changed.emit(api)
 
     async def _refresh(self) -> None:
         await asyncio.gather(*(watch.refresh() for watch in self._all_watches()))
 
-    async def _stop_with_the_process(self) -> None:
-        try:
-            await asyncio.Future()
-        finally:
-            for watch in self._all_watches():
-                watch.stop()
+    def _stop(self) -> None:
+        for watch in self._all_watches():
+            watch.stop()

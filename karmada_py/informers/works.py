@@ -10,21 +10,23 @@ from karmada_py.api.membership import execution_namespace
 from karmada_py.api.work import Work, WorkStatus
 from karmada_py.engine.delivery.compression import compressed
 from karmada_py.engine.delivery.tracked_work import TEMPLATE_SEEN, TrackedWork
-from karmada_py.informers.templates import Api, TemplateInformer
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.signal import Signal
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.names import work_name
-from karmada_py.workloads.template import TemplateKey
+from karmada_py.workloads.template import Api, TemplateKey
 
 WORKS = Resource.of(Work)
 K = TypeVar("K", bound=Hashable)
 
 
 class _Index(Generic[K]):
+    """The keys of the Works, by each term that `terms_of` gives for a Work."""
+
     def __init__(self, terms_of: Callable[[TrackedWork], Iterable[K]]) -> None:
         self._terms_of = terms_of
         self.keys: dict[K, set[Key]] = {}
@@ -40,14 +42,17 @@ class _Index(Generic[K]):
 
 
 class WorkInformer:
-    """Get it with `host.shared(Works)`. It keeps the templates of its Works, and their dependencies, watched."""
+    """The informer of Works, with indexes by template, cluster and dependency, and the writes that change a Work."""
 
     def __init__(self, context: ControllerContext) -> None:
         self.apis = Counter[Api]()
         """The kinds that Works hold or depend on."""
         self._template_apis = Counter[Api]()
         self._client = context.client
-        self._templates = context.shared(TemplateInformer)
+        self.on_kinds = Signal[[]]()
+        """Says that a kind has been added to `apis`, or has left it."""
+        self.on_template_kinds = Signal[[Iterable[Api]]]()
+        """Tells the kinds of the templates that Works hold or depend on, whenever those change."""
         self._informer = context.watch(Informer(context.client, WORKS, TrackedWork.parse))
         self._by_template = _Index(lambda each: [each.template] if each.template else [])
         self._by_cluster = _Index(lambda each: [each.cluster])
@@ -115,14 +120,17 @@ class WorkInformer:
     def _count_kinds(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         before, after = _kinds_in(old), _kinds_in(new)
         if before != after:
+            known = set(self.apis)
             self.apis += Counter(after)
             self.apis -= Counter(before)
+            if known != self.apis.keys():
+                self.on_kinds.emit()
         # A Work that no binding made has no template on the host.
         before, after = (_kinds_in(each) if each and each.template else set() for each in (old, new))
         if before != after:
             self._template_apis += Counter(after)
             self._template_apis -= Counter(before)
-            self._templates.want(WorkInformer, self._template_apis)
+            self.on_template_kinds.emit(self._template_apis)
 
 
 def _kinds_in(tracked: TrackedWork | None) -> set[Api]:

@@ -1,9 +1,10 @@
-"""What the controllers of one process share: the host cluster's client, its caches, the config and the clock."""
+"""What every controller is given besides its informers."""
 
 import asyncio
 import logging
 import signal
 from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -25,10 +26,15 @@ T = TypeVar("T")
 
 
 class MissingCrds(KubeError):
-    pass
+    """The host does not serve a kind that a running controller needs."""
 
 
 class ControllerContext:
+    """The host's client, the config, the clock and the Event recorder.
+
+    Informers and background tasks register here, so that the manager starts them, waits for them and stops them.
+    """
+
     def __init__(
         self, client: Client, config: OperatorConfig, *, now: Callable[[], datetime] = lambda: datetime.now(UTC)
     ) -> None:
@@ -40,27 +46,25 @@ class ControllerContext:
         self.discovery = Discovery(client)
         self.events = EventRecorder(client, busy=self.busy)
         self.stop_requested = asyncio.Event()
-        self._by_model: dict[type, Informer[Any]] = {}
+        self.on_exit = AsyncExitStack()
+        """What to close when the process ends."""
         self._informers: list[Informer[Any]] = []
         self._required: list[Cache] = []
         self._if_served: list[Informer[Any]] = []
-        self._shared: dict[object, Any] = {}
         self._background: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self._refreshers: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self._busy_probes: list[Callable[[], bool]] = []
         self._running = False
 
-    def informer(self, model: type[M], *, optional: bool = False) -> Informer[M]:
-        """The one informer of a kind. An `optional` kind may lack its CRD, and is empty until that is installed."""
-        if (informer := self._by_model.get(model)) is None:
-            informer = self._by_model[model] = Informer(self.client, Resource.of(model), model.model_validate)
-            return self.watch(informer, optional=optional)
-        if not optional:
-            self.require(informer)
-        return informer
+    def watch_kind(self, model: type[M], *, optional: bool = False) -> Informer[M]:
+        """A new informer of all the objects of one of our kinds."""
+        return self.watch(Informer(self.client, Resource.of(model), model.model_validate), optional=optional)
 
     def watch(self, informer: Informer[T], *, optional: bool = False) -> Informer[T]:
-        """Starts and stops a controller's own informer with the process, and waits for it like the shared ones."""
+        """Starts and stops the informer with the process. No controller runs until it has synced.
+
+        An `optional` kind may lack its CRD, and is empty until that is installed.
+        """
         informer.restart_limit = RestartLimit(f"the informer of {informer.resource}")
         self._informers.append(informer)
         if optional:
@@ -75,17 +79,6 @@ class ControllerContext:
         """No controller runs, and the process is not ready, until this has synced."""
         if cache not in self._required:
             self._required.append(cache)
-
-    def shared(self, factory: Callable[["ControllerContext"], T]) -> T:
-        """`factory(host)`, built once however many controllers ask."""
-        if factory not in self._shared:
-            self._shared[factory] = factory(self)
-        built: T = self._shared[factory]
-        return built
-
-    def shared_if_built(self, factory: Callable[["ControllerContext"], T]) -> T | None:
-        """What `shared` gave another controller of this process, if any asked."""
-        return self._shared.get(factory)
 
     def in_background(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """For constructors: runs `work` from the start, on a standby too. An exception ends the process."""
@@ -102,7 +95,7 @@ class ControllerContext:
         """Whether there is a backlog, to which Events and other writes of low priority give way."""
         return any(probe() for probe in self._busy_probes)
 
-    # The rest is for the operator.
+    # The rest is for the manager.
 
     def stop_on_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):

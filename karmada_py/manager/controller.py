@@ -4,7 +4,7 @@ from typing import Protocol
 
 
 class Controller(Protocol):
-    """A class built from a `Host`. Its constructor asks for informers and subscribes to them, and does no I/O.
+    """A reconciler. Its constructor is given its informers in `app/setup.py`, subscribes to them, and does no I/O.
 
     Subscribers are called on a standby too, so they only note what has changed. All writing happens in `run`.
     """

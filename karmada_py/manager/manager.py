@@ -34,6 +34,8 @@ class Crashed(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    """What the flags and the config file say about the process."""
+
     config: OperatorConfig = field(default_factory=OperatorConfig)
     limits: Limits = field(default_factory=Limits)
     lease: LeaseSettings | None = None
@@ -44,6 +46,8 @@ class Options:
 
 
 class Manager:
+    """Runs the controllers, as controller-runtime's Manager does. A task that fails ends the process."""
+
     def __init__(
         self, connection: Connection, options: Options, build: Callable[[ControllerContext], Sequence[Controller]]
     ) -> None:
@@ -61,7 +65,7 @@ class Manager:
     async def run(self) -> None:
         """Returns after SIGTERM or SIGINT. Raises `KubeError`, `CannotListen` or `Crashed` if it cannot go on."""
         self.context.stop_on_signals()
-        async with self._direct, self.context.client, AsyncExitStack() as listeners:
+        async with self._direct, self.context.client, self.context.on_exit, AsyncExitStack() as listeners:
             controllers = self._build(self.context)
             for address, routes in self._routes().items():
                 await listeners.enter_async_context(probes.listening(address, routes))

@@ -16,6 +16,8 @@ _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
 class Address(NamedTuple):
+    """Where a listener binds."""
+
     host: str
     """Empty for every interface."""
     port: int
@@ -25,7 +27,7 @@ class Address(NamedTuple):
 
 
 class CannotListen(Exception):
-    pass
+    """A port cannot be bound."""
 
 
 def probe(find_problems: Callable[[], Awaitable[list[str]]]) -> Handler:

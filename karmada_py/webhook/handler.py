@@ -1,4 +1,4 @@
-"""kopf's handlers for the two policy kinds. They may change `schedulerName`, and never refuse anything."""
+"""Reviews the two policy kinds for `app/handlers.py`. It may change `schedulerName`, and never refuses anything."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import logging
 import kopf
 from opentelemetry.trace import SpanKind
 
-from karmada_py.api.policy import DEFAULT_SCHEDULER, ClusterPropagationPolicy, PropagationPolicy
+from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.detector.admission import PROBE, NameRule, Verdict
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import KubeError
@@ -26,13 +26,11 @@ log = logging.getLogger(__name__)
 _LOOKUP_SECONDS = 3  # less than the API server waits for us, so that the user gets to see why we gave up
 
 
-def install(context: ControllerContext) -> None:
-    """Raises `CannotListen` if the port is taken."""
-    context.shared(_Webhook)
+class PolicyWebhook:
+    """The mutating webhook that gives new policies our scheduler name, with its server and its certificate."""
 
-
-class _Webhook:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(self, context: ControllerContext, runtime: KopfRuntime) -> None:
+        """Raises `CannotListen` if the port is taken."""
         settings = context.config.admission
         self._rule = NameRule(settings.filtering, context.config.profiles)
         if self._rule.hands_out == DEFAULT_SCHEDULER and not settings.filtering.override_custom_schedulers:
@@ -42,18 +40,14 @@ class _Webhook:
         self._client = Client(context.client.connection, Limits(timeout=10))
         self._trust = CertRotator(context, self._client, self._server)
         self._telemetry = AdmissionTelemetry(self._trust.expiry)
-        runtime = context.shared(KopfRuntime)
         runtime.settings.admission.server = self._server
-        for kind in (PropagationPolicy.KIND, ClusterPropagationPolicy.KIND):
-            register = kopf.on.mutate(kind.group, kind.version, kind.plural, id=kind.plural, registry=runtime.registry)
-            register(self._on_review)
         context.in_background(self._run)
 
     async def _run(self) -> None:
         async with self._client, self._server.listening():
             await self._trust.run()
 
-    async def _on_review(
+    async def review(
         self,
         body: kopf.Body,
         patch: kopf.Patch,

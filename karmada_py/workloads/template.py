@@ -18,6 +18,9 @@ from karmada_py.workloads.requests import replica_requirements
 
 ORPHAN_FINALIZER = "orphan"
 
+Api = tuple[str, str]
+"""An apiVersion and a kind."""
+
 
 class TemplateKey(NamedTuple):
     """Identifies a template in whichever version it is read. The namespace is empty if it is cluster-scoped."""

@@ -10,7 +10,7 @@ from functools import partial
 from karmada_py.api.binding import Binding
 from karmada_py.api.keys import TRACE_ANNOTATION
 from karmada_py.api.meta import find_condition
-from karmada_py.api.override import ClusterOverridePolicy, Override, OverridePolicy
+from karmada_py.api.override import Override
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.api.work import Work
 from karmada_py.controllers.binding.orphaned_works import OrphanedWorks
@@ -24,7 +24,8 @@ from karmada_py.informers.applications import ApplicationIndex
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.member_objects import MemberObject, MemberObjects
-from karmada_py.informers.templates import Api, TemplateInformer
+from karmada_py.informers.overrides import OverrideInformers
+from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import ApiError, Conflict, NotFound
 from karmada_py.kube.events import Subject
@@ -35,7 +36,7 @@ from karmada_py.telemetry.propagation import context_from, current_traceparent
 from karmada_py.telemetry.spans import annotate, tracer
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides
-from karmada_py.workloads.template import Template, TemplateKey
+from karmada_py.workloads.template import Api, Template, TemplateKey
 
 log = logging.getLogger(__name__)
 
@@ -46,18 +47,29 @@ _KEPT_SECONDS = 15.0
 
 
 class BindingController:
-    def __init__(self, context: ControllerContext) -> None:
+    """The reconciler that turns a binding into Works. `engine/delivery` plans and renders them; this writes them."""
+
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        templates: TemplateInformer,
+        works: WorkInformer,
+        overrides: OverrideInformers,
+        destinations: DestinationInformer,
+        member_objects: MemberObjects,
+        applications: ApplicationIndex,
+    ) -> None:
         self._context, self._settings = context, context.config.delivery
-        self._templates = context.shared(TemplateInformer)
-        self._templates.keep_manifests = True
-        self._bindings, self._works = context.shared(BindingInformer), context.shared(WorkInformer)
-        self._destinations, self._objects = context.shared(DestinationInformer), context.shared(MemberObjects)
-        self._applications = context.shared(ApplicationIndex)
-        self._orphaned_works, self._predecessors = OrphanedWorks(context), Predecessors(context)
-        self._overrides = (
-            context.informer(OverridePolicy, optional=True),
-            context.informer(ClusterOverridePolicy, optional=True),
+        self._templates = templates
+        self._bindings, self._works = bindings, works
+        self._destinations, self._objects = destinations, member_objects
+        self._applications = applications
+        self._orphaned_works, self._predecessors = (
+            OrphanedWorks(context, templates, works, destinations),
+            Predecessors(context, templates, works),
         )
+        self._overrides = overrides
         self._clearing = {
             profile.scheduler_name or DEFAULT_SCHEDULER
             for profile in context.config.profiles
@@ -139,7 +151,10 @@ class BindingController:
             self._queue.add_after(key, _KEPT_SECONDS)  # in case the two are no longer one application
 
     def _awaits_verdict(self, key: TemplateKey, binding: Binding, decided: DeliveryPlan) -> bool:
-        """The scheduler's status follows its placement in a moment. Holding back till then would cost four writes."""
+        """The scheduler writes `spec.clusters` first and its status second. Wait up to a second for the status.
+
+        Marking the move as held and then releasing it would cost four writes.
+        """
         if not decided.move.held or binding.status.scheduler_observed_generation == binding.metadata.generation:
             self._verdict_due.pop(key, None)
             return False

@@ -28,12 +28,16 @@ _Use = tuple[str, str]
 
 
 class DependenciesController:
-    def __init__(self, context: ControllerContext) -> None:
+    """The reconciler for `propagateDeps`. It keeps `requiredBy` current on the binding of each dependency."""
+
+    def __init__(
+        self, context: ControllerContext, bindings: BindingInformer, templates: TemplateInformer, works: WorkInformer
+    ) -> None:
         self._context = context
         self._templates, self._bindings, self._works = (
-            context.shared(TemplateInformer),
-            context.shared(BindingInformer),
-            context.shared(WorkInformer),
+            templates,
+            bindings,
+            works,
         )
         self._queue = WorkQueue[TemplateKey]("dependencies")
         self._unused_since: dict[TemplateKey, dict[_Use, float]] = {}

@@ -24,10 +24,18 @@ log = logging.getLogger(__name__)
 
 
 class OrphanedWorks:
-    def __init__(self, context: ControllerContext) -> None:
+    """The part of the `binding` controller that decides about Works with no binding or no template."""
+
+    def __init__(
+        self,
+        context: ControllerContext,
+        templates: TemplateInformer,
+        works: WorkInformer,
+        destinations: DestinationInformer,
+    ) -> None:
         self._context = context
-        self._templates, self._works = context.shared(TemplateInformer), context.shared(WorkInformer)
-        self._destinations = context.shared(DestinationInformer)
+        self._templates, self._works = templates, works
+        self._destinations = destinations
 
     async def reconcile(self, key: TemplateKey, binding: Binding | None) -> bool:
         """Returns whether to look again shortly, for a change that no watch would report."""

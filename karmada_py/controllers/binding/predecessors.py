@@ -27,10 +27,10 @@ class Predecessors:
     A Job that is created again has to run again. An orphaning has to leave the pods on the members running.
     """
 
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(self, context: ControllerContext, templates: TemplateInformer, works: WorkInformer) -> None:
         self._templates, self._works, self._events = (
-            context.shared(TemplateInformer),
-            context.shared(WorkInformer),
+            templates,
+            works,
             context.events,
         )
         self._orphaned: dict[TemplateKey, str] = {}

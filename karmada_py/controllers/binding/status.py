@@ -33,12 +33,20 @@ _WORKERS = 8
 
 
 class StatusController:
-    def __init__(self, context: ControllerContext) -> None:
+    """The reconciler that carries status back: from the Works to their binding, and from there to the template."""
+
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        templates: TemplateInformer,
+        works: WorkInformer,
+        destinations: DestinationInformer,
+    ) -> None:
         self._context = context
-        self._templates = context.shared(TemplateInformer)
-        self._templates.keep_manifests = True
-        self._bindings, self._works = context.shared(BindingInformer), context.shared(WorkInformer)
-        self._destinations = context.shared(DestinationInformer)
+        self._templates = templates
+        self._bindings, self._works = bindings, works
+        self._destinations = destinations
         self._queue = WorkQueue[TemplateKey]("status")
         self._stalls = StallTimers()
         self._faulty: set[Key] = set()

@@ -38,10 +38,10 @@ class _Namespace:
 
 
 class ClusterController:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(self, context: ControllerContext, clusters: Informer[Cluster]) -> None:
         self._context = context
         self._queue = WorkQueue[str]("cluster")
-        self._clusters = context.informer(Cluster)
+        self._clusters = clusters
         self._namespaces = context.watch(
             Informer(context.client, NAMESPACES, _Namespace.parse, ListOptions(labels=f"{SYSTEM}=true"))
         )

@@ -10,10 +10,11 @@ from karmada_py.api.membership import READY
 from karmada_py.api.meta import find_condition
 from karmada_py.controllers.cluster.monitor import Monitor
 from karmada_py.informers.member_clients import MemberClients
-from karmada_py.informers.scheduler_cache import SchedulerCache
 from karmada_py.kube.events import Subject
+from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
+from karmada_py.kube.signal import Signal
 from karmada_py.kube.tasks import RestartLimit, start_task
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
@@ -24,11 +25,13 @@ _WORKERS = 4  # they talk only to the host
 
 
 class ClusterStatusController:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(self, context: ControllerContext, clusters: Informer[Cluster], members: MemberClients) -> None:
+        self.on_summary_confirmed = Signal[[str]]()
+        """Names a member whose capacity has been measured again, and found to be as its Cluster says."""
         self._context = context
         self._settings = context.config.members
-        self._members = context.shared(MemberClients)
-        self._clusters = context.informer(Cluster)
+        self._members = members
+        self._clusters = clusters
         self._queue = WorkQueue[str]("cluster-status")
         self._monitors: dict[str, Monitor] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -74,9 +77,9 @@ class ClusterStatusController:
             )
             self._clusters.observe(written)
             self._announce(cluster, cluster.replace(status=status))
-        elif monitor.has_current_capacity and (fleet := self._context.shared_if_built(SchedulerCache)):
+        elif monitor.has_current_capacity:
             # The summary may have counted a workload's pods before its binding showed them, and then will not change.
-            fleet.summary_is_current(name)
+            self.on_summary_confirmed.emit(name)
 
     async def _monitor(self, cluster: Cluster) -> Monitor:
         """The cluster's monitor, running on its present connection."""

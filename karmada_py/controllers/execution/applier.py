@@ -9,10 +9,10 @@ from opentelemetry.trace import SpanKind
 
 from karmada_py.api.base import Json
 from karmada_py.api.keys import TRACE_ANNOTATION
-from karmada_py.controllers.execution.namespaces import MemberNamespaces
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.controllers.execution.writer import ObjectWriter, Undeliverable
 from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.informers.member_clients import MemberConnection
 from karmada_py.informers.member_objects import MemberView
 from karmada_py.kube.client import FIELD_MANAGER
 from karmada_py.kube.errors import AlreadyExists, ApiError, Conflict, Forbidden, Invalid, NotFound
@@ -28,10 +28,27 @@ from karmada_py.workloads.interpreter.retention import manifest_to_apply
 from karmada_py.workloads.takeover import is_inherited
 from karmada_py.workloads.template import TemplateKey
 
+CreateNamespace = Callable[[MemberConnection, str], Awaitable[None]]
+Removal = Literal["Background", "Orphan", "Release"]
+"""A deletion's propagation policy, or `Release` to take only our labels and annotations off."""
+
+
+@dataclass(slots=True)
+class ApplyCache:
+    """What an executor remembers of its writes to a member, so that it sends and reads no more than it must."""
+
+    in_step: dict[TemplateKey, str] = field(default_factory=dict)
+    """The fingerprint of each object when it was last known to be as its Work says."""
+    contested: set[TemplateKey] = field(default_factory=set)
+    """The objects whose last apply met a conflict, so that the member has to be asked about them."""
+
+    def forget(self, key: TemplateKey) -> None:
+        self.in_step.pop(key, None)
+
 
 @dataclass(frozen=True, slots=True)
 class ObjectDiff:
-    """How one object stands on the member."""
+    """A manifest beside the member's object of the same name, and whether the two agree."""
 
     resource: Resource
     manifest: Json = field(repr=False)
@@ -54,8 +71,9 @@ class Applier:
 
     tracked: TrackedWork
     view: MemberView
+    applied: ApplyCache
     kinds: Kinds
-    namespaces: MemberNamespaces
+    create_namespace: CreateNamespace
     pause: Pause
     events: EventRecorder
 
@@ -66,9 +84,9 @@ class Applier:
         if resource is None:
             raise Undeliverable(f"the member does not serve {manifest['apiVersion']} {key.kind}")
         manifest = management.with_fields_digest(management.as_managed(manifest, *Key.of(work)))
-        is_new = not work.status.conditions and key not in view.contested
+        is_new = not work.status.conditions and key not in self.applied.contested
         found = await view.read(resource, Key.of(manifest), is_new=is_new)
-        view.contested.discard(key)
+        self.applied.contested.discard(key)
         if found is None:
             return ObjectDiff(resource, manifest)
         is_ours = management.is_ours(found, work.metadata.namespace)
@@ -81,10 +99,10 @@ class Applier:
         scaled = self.kinds.rule_for(manifest).replicas is not None and await view.is_autoscaled(key)
         now = _state(manifest, found, scaled)
         # After a start nothing is known, and a comparison saves applying everything once more.
-        if key not in view.in_step and not is_inherited(found):
+        if key not in self.applied.in_step and not is_inherited(found):
             wanted = manifest_to_apply(manifest, found, self.kinds, autoscaled=scaled)
-            view.in_step[key] = now if covers(found, wanted) else ""
-        return ObjectDiff(resource, manifest, found, is_ours, view.in_step.get(key) == now, scaled)
+            self.applied.in_step[key] = now if covers(found, wanted) else ""
+        return ObjectDiff(resource, manifest, found, is_ours, self.applied.in_step.get(key) == now, scaled)
 
     async def apply(self, diff: ObjectDiff) -> Json:
         """Returns the member's object. Raises Undeliverable or ApiError."""
@@ -99,15 +117,13 @@ class Applier:
                 else:
                     live = await self._update(writer, diff, diff.found)
             except Conflict:
-                self.view.contested.add(key)
+                self.applied.contested.add(key)
                 raise
         self.view.observe(live)
-        self.view.in_step[key] = _state(diff.manifest, live, diff.is_autoscaled)
+        self.applied.in_step[key] = _state(diff.manifest, live, diff.is_autoscaled)
         return live
 
-    async def remove(
-        self, manifest: Json, how: Literal["Background", "Orphan", "Release"], may_go: Callable[[], Awaitable[bool]]
-    ) -> bool:
+    async def remove(self, manifest: Json, how: Removal, may_go: Callable[[], Awaitable[bool]]) -> bool:
         """Deletes the object or, to release it, only our marks. False if `may_go`, asked last, says no."""
         key, client = Key.of(manifest), self.view.connection.client
         served = await self.view.connection.discovery.resolve(manifest["apiVersion"], manifest["kind"])
@@ -133,7 +149,7 @@ class Applier:
         except NotFound as error:
             if dig(error.status, "details", "kind") != NAMESPACES.plural:
                 raise
-        await self.namespaces.create(self.view.connection, Key.of(manifest).namespace)
+        await self.create_namespace(self.view.connection, Key.of(manifest).namespace)
         return await writer.write(body, None)
 
     async def _update(self, writer: ObjectWriter, diff: ObjectDiff, found: Json) -> Json:

@@ -1,39 +1,43 @@
 """Keeps a workload from reaching a member before its dependencies and, in a move, the rest of its application."""
 
 import time
-from collections.abc import Callable
 
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.informers.applications import ApplicationIndex
 from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.resource import Key
+from karmada_py.kube.signal import Signal
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.template import TemplateKey
 
-_LOOK_AGAIN_SECONDS = 0.5
-
 
 class DependencyGate:
-    def __init__(self, context: ControllerContext, wake: Callable[[TrackedWork, float], None]) -> None:
-        """`wake(work, seconds)` has a Work looked at again."""
-        self._patience, self._wake = context.config.delivery.dependency_wait_seconds, wake
-        self._templates, self._works = context.shared(TemplateInformer), context.shared(WorkInformer)
-        self._applications = context.shared(ApplicationIndex)
+    """Tells an executor whether a Work must wait for other objects to reach its member first."""
+
+    def __init__(
+        self,
+        context: ControllerContext,
+        templates: TemplateInformer,
+        works: WorkInformer,
+        applications: ApplicationIndex,
+    ) -> None:
+        self.on_open = Signal[[TrackedWork]]()
+        """Names a Work one of whose dependencies has just reached its member."""
+        self._patience = context.config.delivery.dependency_wait_seconds
+        self._templates, self._works = templates, works
+        self._applications = applications
         self._waiting_since: dict[Key, float] = {}
         self._works.subscribe(self._on_work)
 
     def must_wait(self, tracked: TrackedWork) -> bool:
-        """If so, the Work is woken in time. A dependency that is stuck delays it only for so long."""
+        """A dependency that is stuck delays the Work for `dependencyWaitSeconds` at most."""
         key = Key.of(tracked.work)
         lacks_dependency = any(self._is_on_its_way(dependency, tracked.cluster) for dependency in tracked.dependencies)
         if not lacks_dependency and not self._applications.is_support_on_its_way(tracked):
             self._waiting_since.pop(key, None)
             return False
-        if time.monotonic() - self._waiting_since.setdefault(key, time.monotonic()) >= self._patience:
-            return False
-        self._wake(tracked, _LOOK_AGAIN_SECONDS)
-        return True
+        return time.monotonic() - self._waiting_since.setdefault(key, time.monotonic()) < self._patience
 
     def _is_on_its_way(self, dependency: TemplateKey, cluster: str) -> bool:
         """One that the host lacks is not: it may be optional, or be made on the member."""
@@ -51,4 +55,4 @@ class DependencyGate:
         elif self._waiting_since and new.template and new.applied and not (old and old.applied):
             for user in self._works.needing(new.template):
                 if user.cluster == new.cluster:
-                    self._wake(user, 0)
+                    self.on_open.emit(user)

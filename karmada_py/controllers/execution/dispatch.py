@@ -36,6 +36,8 @@ PAUSED = Obstacle("DeliveryPaused", "Delivery is paused for the whole fleet")
 
 @dataclass(slots=True)
 class Outcome:
+    """What one pass over a Work did and found."""
+
     statuses: list[ManifestStatus] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     has_sent: bool = False

@@ -41,25 +41,31 @@ class MemberNamespaces:
     Some labels decide how pods are admitted. A namespace that is not ours, or that has a Work, is left alone.
     """
 
-    def __init__(self, context: ControllerContext, pause: Pause) -> None:
+    def __init__(
+        self,
+        context: ControllerContext,
+        works: WorkInformer,
+        destinations: DestinationInformer,
+        members: MemberClients,
+        cluster_overrides: Informer[ClusterOverridePolicy],
+        pause: Pause,
+    ) -> None:
         self._context, self._pause = context, pause
-        self._members, self._destinations = context.shared(MemberClients), context.shared(DestinationInformer)
+        self._members, self._destinations = members, destinations
         self._on_host = context.watch(Informer(context.client, NAMESPACES, _read))
-        self._overrides = context.informer(ClusterOverridePolicy, optional=True)
+        self._overrides = cluster_overrides
         self._in_use = Counter[_Place]()
         """How many Works that may change their member each namespace holds."""
         self._queue = WorkQueue[_Place]("namespaces")
-        context.shared(WorkInformer).subscribe(self._on_work)
+        works.subscribe(self._on_work)
         self._on_host.subscribe(self._on_namespace)
-        self._overrides.subscribe(lambda *_: self.sync_all())
+        self._overrides.subscribe(lambda *_: self._add(self._in_use))
+        pause.on_resume.subscribe(lambda: self._add(self._in_use))
         self._destinations.subscribe(self._on_member)
         self._members.subscribe(self._on_member)
 
     async def run(self) -> None:
         await self._queue.run(self._reconcile, _WORKERS)
-
-    def sync_all(self) -> None:
-        self._add(self._in_use)
 
     async def create(self, member: MemberConnection, name: str) -> None:
         """Raises Undeliverable."""

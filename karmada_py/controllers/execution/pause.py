@@ -3,7 +3,6 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Callable
 
 from opentelemetry import metrics
 from opentelemetry.metrics import Observation
@@ -15,6 +14,7 @@ from karmada_py.kube.client import ListOptions
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.signal import Signal
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import dig
 
@@ -25,11 +25,12 @@ _CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", namespaced=True)
 
 
 class Pause:
-    """The switch is a ConfigMap, so that it outlasts a restart and binds whoever leads next."""
+    """The fleet-wide pause and the deletion brake. The switch is a ConfigMap, so it outlasts a restart."""
 
-    def __init__(self, context: ControllerContext, on_resume: Callable[[], None]) -> None:
-        self._context, self._settings, self._on_resume = context, context.config.delivery, on_resume
-        self._works = context.shared(WorkInformer)
+    def __init__(self, context: ControllerContext, works: WorkInformer) -> None:
+        self._context, self._settings = context, context.config.delivery
+        self.on_resume = Signal[[]]()
+        self._works = works
         self._key = Key(self._settings.pause_namespace, SWITCH_NAME)
         selection = ListOptions(self._key.namespace, fields=f"metadata.name={SWITCH_NAME}")
         self._switch = context.watch(Informer(context.client, _CONFIG_MAPS, _says_paused, selection))
@@ -83,7 +84,7 @@ class Pause:
             self._deletions.clear()
             self._has_braked = False
             self._approved = {each.work.metadata.uid for each in self._works.values() if each.is_retired}
-            self._on_resume()
+            self.on_resume.emit()
 
 
 def _says_paused(raw: Json) -> bool:

@@ -1,4 +1,4 @@
-"""Lets the status of Works give way to delivery. Both cost the host writes, and only delivery starts pods."""
+"""Delays Work status updates during a burst, so that the API server first handles the writes that start pods."""
 
 import asyncio
 import time

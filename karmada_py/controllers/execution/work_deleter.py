@@ -1,11 +1,10 @@
 """The end of a Work: its objects leave the member, or are let go, and then the Work itself is deleted."""
 
 import logging
-from collections.abc import Callable
 
 from karmada_py.api.keys import WORK_FINALIZER
 from karmada_py.api.work import Work
-from karmada_py.controllers.execution.applier import Applier
+from karmada_py.controllers.execution.applier import Applier, Removal
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
@@ -17,8 +16,6 @@ from karmada_py.workloads.fields import dig, group_kind
 
 log = logging.getLogger(__name__)
 
-_LOOK_AGAIN_SECONDS = 2.0
-
 
 def must_go(tracked: TrackedWork, destination: Destination | None) -> bool:
     """Nobody retires a Work that no binding made, so it goes with its cluster."""
@@ -28,26 +25,29 @@ def must_go(tracked: TrackedWork, destination: Destination | None) -> bool:
 
 
 class WorkDeleter:
-    def __init__(self, context: ControllerContext, pause: Pause, wake: Callable[[TrackedWork, float], None]) -> None:
-        """`wake(work, seconds)` has a Work looked at again."""
-        self._works, self._events, self._pause, self._wake = context.shared(WorkInformer), context.events, pause, wake
+    """Ends a retired Work: it deletes or releases the member's objects, and then deletes the Work."""
 
-    async def retire(self, tracked: TrackedWork, destination: Destination | None, applier: Applier | None) -> None:
-        """`courier` is None if the member cannot be reached. Whatever holds this up wakes the Work when it ends."""
+    def __init__(self, context: ControllerContext, works: WorkInformer, pause: Pause) -> None:
+        self._works, self._events, self._pause = works, context.events, pause
+
+    async def retire(self, tracked: TrackedWork, destination: Destination | None, applier: Applier | None) -> bool:
+        """`applier` is None if the member cannot be reached.
+
+        Returns whether to try again shortly. Whatever else holds the deletion up queues the Work when it ends.
+        """
         work = tracked.work
         if destination is None or (destination.leaving_since and not destination.is_ready):
             log.warning("Giving up Work %s; what it holds stays on the member", Key.of(work))
             await self.drop(work)
-            return
-        # A suspension would hold up the unjoin for ever, and letting go of an object deletes nothing.
+            return False
+        # A suspension would hold up the unjoin for ever, and releasing an object deletes nothing.
         is_suspended = bool(work.spec.suspend_dispatching)
         if is_suspended and not destination.leaving_since:
-            return
+            return False
         preserve = bool(work.spec.preserve_resources_on_deletion) or destination.keeps_workloads or is_suspended
         orphans = tracked.annotations.get(RETIRED) == Retirement.ORPHANED
         if not preserve and self._defines_a_kind_in_use(tracked):
-            self._wake(tracked, _LOOK_AGAIN_SECONDS)
-            return
+            return True
 
         async def may_go() -> bool:
             is_allowed = not self._pause.is_on if preserve else await self._pause.allows_deleting(work)
@@ -55,15 +55,15 @@ class WorkDeleter:
             return is_allowed and latest is not None and latest.work.metadata == work.metadata
 
         if destination.is_pull:
-            if await may_go():
-                await self._hand_to_agent(tracked, preserve or orphans)  # an agent can only delete with the dependents
+            if await may_go():  # an agent cannot orphan the pods, so it keeps the whole object
+                await self._hand_to_agent(tracked, preserve or orphans)
         elif applier is not None:
+            how: Removal = "Release" if preserve else "Orphan" if orphans else "Background"
             for manifest in work.spec.workload.manifests:
-                if not await applier.remove(
-                    manifest, "Release" if preserve else "Orphan" if orphans else "Background", may_go
-                ):
-                    return
+                if not await applier.remove(manifest, how, may_go):
+                    return False
             await self.drop(work)
+        return False
 
     async def drop(self, work: Work) -> None:
         """Deletes the Work and nothing else. One that Karmada made, or that an agent was to finish, has a finalizer."""

@@ -14,6 +14,7 @@ from karmada_py.engine.failover.progress import Progress
 from karmada_py.engine.failover.timers import NEVER
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.kube.events import Subject
+from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
@@ -30,13 +31,13 @@ _OVERDUE = {Progress.MOVING: "its replacement is not healthy yet", Progress.STRA
 
 
 class FailoverController:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(self, context: ControllerContext, bindings: BindingInformer, clusters: Informer[Cluster]) -> None:
         self._context = context
         self._settings = context.config.failover
         # Within one probe period every member has been asked, so a fault on our side shows before it evicts.
         self._timing = Timing(self._settings.grace_period_seconds, settle=context.config.members.probe_period_seconds)
-        self._bindings = context.shared(BindingInformer)
-        self._clusters = context.informer(Cluster)
+        self._bindings = bindings
+        self._clusters = clusters
         self._outages = Outages.of((), self._settings.pause_above_dead_share)
         self._fleet_changed = asyncio.Event()
         self._queue = WorkQueue[Key]("failover")

@@ -20,6 +20,7 @@ from karmada_py.informers.scheduler_cache import SchedulerCache
 from karmada_py.kube.client import ListOptions
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.events import Subject
+from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
@@ -33,13 +34,20 @@ _MEMBERS_AT_ONCE = 16
 
 
 class DeschedulerController:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        clusters: Informer[Cluster],
+        members: MemberClients,
+        cache: SchedulerCache,
+    ) -> None:
         self._context = context
         self._settings = context.config.failover
-        self._bindings = context.shared(BindingInformer)
-        self._clusters = context.informer(Cluster)
-        self._members = context.shared(MemberClients)
-        self._snapshot = context.shared(SchedulerCache).snapshot
+        self._bindings = bindings
+        self._clusters = clusters
+        self._members = members
+        self._snapshot = cache.snapshot
         self._inspections = WorkQueue[str]("descheduler")
         self._expiries = WorkQueue[Key]("replica-limits")
         self._suspects: dict[str, list[Key]] = {}

@@ -7,6 +7,7 @@ from karmada_py.engine.failover.rebalancing import expiry_of, outstanding, statu
 from karmada_py.engine.failover.timers import NEVER
 from karmada_py.informers.bindings import BindingInformer
 from karmada_py.kube.errors import ApiError, Conflict
+from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
@@ -18,11 +19,13 @@ log = logging.getLogger(__name__)
 
 
 class RebalancerController:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(
+        self, context: ControllerContext, bindings: BindingInformer, rebalancers: Informer[WorkloadRebalancer]
+    ) -> None:
         self._context = context
         self._queue = WorkQueue[Key]("rebalancer")
-        self._bindings = context.shared(BindingInformer)
-        self._rebalancers = context.informer(WorkloadRebalancer, optional=True)
+        self._bindings = bindings
+        self._rebalancers = rebalancers
         self._rebalancers.subscribe(lambda key, *_: self._queue.add(key))
         self._rebalancers.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
 

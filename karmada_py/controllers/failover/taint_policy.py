@@ -7,6 +7,7 @@ from karmada_py.api.taint_policy import ClusterTaintPolicy
 from karmada_py.engine.failover.outages import is_readiness_taint
 from karmada_py.engine.failover.taint_policies import taints_under
 from karmada_py.kube.events import Subject
+from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
@@ -17,11 +18,13 @@ _WORKERS = 2
 
 
 class TaintPolicyController:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(
+        self, context: ControllerContext, clusters: Informer[Cluster], taint_policies: Informer[ClusterTaintPolicy]
+    ) -> None:
         self._context = context
         self._queue = WorkQueue[Key]("taint-policy")
-        self._clusters = context.informer(Cluster)
-        self._policies = context.informer(ClusterTaintPolicy, optional=True)
+        self._clusters = clusters
+        self._policies = taint_policies
         self._clusters.subscribe(lambda key, *_: self._queue.add(key))
         self._policies.subscribe(self._on_policy)
         self._policies.subscribe_unreadable(lambda _, found: context.events.unreadable(found))

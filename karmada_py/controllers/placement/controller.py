@@ -1,8 +1,8 @@
 """One reconcile a template: match it to a policy, schedule it, and write only the difference."""
 
 import asyncio
-from collections.abc import Collection
 from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.meta import find_condition
@@ -18,23 +18,24 @@ from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.spans import root_span
 from karmada_py.workloads.template import TemplateKey
 
+if TYPE_CHECKING:  # these bring kopf and most of delivery with them
+    from karmada_py.controllers.placement.detector import DetectorReconciler
+    from karmada_py.controllers.placement.recovery import PlacementRecovery
+
 
 class PlacementController:
-    def __init__(self, context: ControllerContext, controllers: Collection[str]) -> None:
-        self._bindings = context.shared(BindingInformer)
-        self._queue = SchedulingQueue()
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        queue: SchedulingQueue,
+        detector: "DetectorReconciler | None",
+        recovery: "PlacementRecovery | None",
+        scheduler: SchedulerReconciler | None,
+    ) -> None:
+        self._bindings, self._queue = bindings, queue
+        self._detector, self._recovery, self._scheduler = detector, recovery, scheduler
         self._writing: set[Key] = set()
-        self._scheduler = SchedulerReconciler(context, self._queue) if "scheduler" in controllers else None
-        # These two bring kopf and most of delivery with them, so only a process that needs them loads them.
-        self._detector = self._recovery = None
-        if "detector" in controllers:
-            from karmada_py.controllers.placement.detector import DetectorReconciler
-
-            self._detector = DetectorReconciler(context, self._queue, controllers)
-        if "binding" in controllers:
-            from karmada_py.controllers.placement.recovery import PlacementRecovery
-
-            self._recovery = PlacementRecovery(context)
         self._bindings.subscribe(self._on_binding)
         context.add_busy_probe(lambda: not self._queue.idle.is_set())
 

@@ -7,15 +7,16 @@ from dataclasses import replace
 from datetime import datetime
 
 from karmada_py.api.binding import Binding
-from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
+from karmada_py.api.cluster import Cluster
 from karmada_py.api.policy import Policy
 from karmada_py.controllers.placement.policy_status import PolicyStatuses
 from karmada_py.controllers.placement.queue import SchedulingQueue, priority_of
 from karmada_py.engine.detector import Detection, Detector, PolicyIndex, PolicyKey, claim_of, match, read_claim
 from karmada_py.engine.framework.observer import Notes
 from karmada_py.informers.bindings import BindingInformer, is_owned, template_of
+from karmada_py.informers.overrides import OverrideInformers
 from karmada_py.informers.policies import PolicyInformer
-from karmada_py.informers.templates import Api, TemplateInformer
+from karmada_py.informers.templates import TemplateInformer
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
@@ -24,7 +25,7 @@ from karmada_py.telemetry.spans import child_span
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.interpreter.kinds import is_built_in
 from karmada_py.workloads.selection import specificity
-from karmada_py.workloads.template import ORPHAN_FINALIZER, Template, TemplateKey
+from karmada_py.workloads.template import ORPHAN_FINALIZER, Api, Template, TemplateKey
 
 log = logging.getLogger(__name__)
 
@@ -33,18 +34,24 @@ _COLLECTOR_SECONDS = 5.0
 
 
 class DetectorReconciler:
-    def __init__(self, context: ControllerContext, queue: SchedulingQueue, controllers: Collection[str]) -> None:
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        templates: TemplateInformer,
+        policies: PolicyInformer,
+        overrides: OverrideInformers,
+        clusters: Informer[Cluster],
+        queue: SchedulingQueue,
+        controllers: Collection[str],
+    ) -> None:
         self._context, self._queue = context, queue
-        self._bindings, self._templates = context.shared(BindingInformer), context.shared(TemplateInformer)
-        self._policies = context.shared(PolicyInformer)
+        self._bindings, self._templates = bindings, templates
+        self._policies = policies
         self._index, self._priorities = PolicyIndex(), dict[str, int]()
         self._made_by_custom_kinds: set[TemplateKey] = set()
         self._orphaning_since: dict[TemplateKey, float] = {}
-        self.statuses = PolicyStatuses(context, queue, controllers)
-        overrides = (
-            context.informer(OverridePolicy, optional=True),
-            context.informer(ClusterOverridePolicy, optional=True),
-        )
+        self.statuses = PolicyStatuses(context, bindings, templates, policies, clusters, queue, controllers)
         self._detector = Detector(
             self._index,
             self._templates.exclusions,

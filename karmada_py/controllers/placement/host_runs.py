@@ -25,10 +25,11 @@ class HostRuns:
     def __init__(
         self,
         context: ControllerContext,
+        templates: TemplateInformer,
         on_template: Callable[[TemplateKey], None],
         on_namespace: Callable[[str], None],
     ) -> None:
-        self._templates, self._on_change = context.shared(TemplateInformer), on_template
+        self._templates, self._on_change = templates, on_template
         labelled = ListOptions(labels=f"{TEMPLATES_ONLY}=true")
         self._templates_only = context.watch(Informer(context.client, NAMESPACES, bool, labelled))
         self._templates_only.subscribe(lambda key, *_: on_namespace(key.name))

@@ -19,16 +19,17 @@ from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.dynamic import denial_in
 from karmada_py.informers.policies import PolicyInformer
-from karmada_py.informers.templates import Api, TemplateInformer
+from karmada_py.informers.templates import TemplateInformer
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.events import Subject
+from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.selection import specificity
-from karmada_py.workloads.template import TemplateKey
+from karmada_py.workloads.template import Api, TemplateKey
 
 _GATHER_SECONDS = 0.5
 _BACKLOG_PATIENCE_SECONDS = 30
@@ -48,10 +49,19 @@ class _Outcome(NamedTuple):
 
 
 class PolicyStatuses:
-    def __init__(self, context: ControllerContext, placements: SchedulingQueue, controllers: Collection[str]) -> None:
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        templates: TemplateInformer,
+        policies: PolicyInformer,
+        clusters: Informer[Cluster],
+        placements: SchedulingQueue,
+        controllers: Collection[str],
+    ) -> None:
         self._context, self._placements, self._controllers = context, placements, controllers
-        self._policies, self._templates = context.shared(PolicyInformer), context.shared(TemplateInformer)
-        self._bindings, self._clusters = context.shared(BindingInformer), context.informer(Cluster)
+        self._policies, self._templates = policies, templates
+        self._bindings, self._clusters = bindings, clusters
         self._outcomes: dict[TemplateKey, _Outcome] = {}
         self._selected: defaultdict[PolicyKey, set[TemplateKey]] = defaultdict(set)
         self._denials: dict[TemplateKey, str] = {}
@@ -62,7 +72,7 @@ class PolicyStatuses:
         self._bindings.subscribe(self._on_binding)
         self._clusters.subscribe(self._on_cluster)
         self._templates.subscribe_kinds(self._on_kind)
-        self._host_runs = HostRuns(context, self._touch_holder, self._on_namespace)
+        self._host_runs = HostRuns(context, templates, self._touch_holder, self._on_namespace)
 
     def templates_of(self, policy: PolicyKey) -> Set[TemplateKey]:
         """Those that it selects, whether or not it holds them."""

@@ -28,10 +28,16 @@ _LOOK_AGAIN_SECONDS = 2.0
 class PlacementRecovery:
     """For the placement controller, while delivery runs in the same process."""
 
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(
+        self,
+        context: ControllerContext,
+        templates: TemplateInformer,
+        works: WorkInformer,
+        destinations: DestinationInformer,
+    ) -> None:
         self._events, self._patience = context.events, context.config.delivery.missing_cluster_wait_seconds
-        self._works, self._destinations = context.shared(WorkInformer), context.shared(DestinationInformer)
-        self._templates = context.shared(TemplateInformer)
+        self._works, self._destinations = works, destinations
+        self._templates = templates
         self._present: set[str] = set()
         self._waiting_since = time.monotonic()
         self._destinations.subscribe(self._on_destination)

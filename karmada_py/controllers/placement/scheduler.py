@@ -1,6 +1,5 @@
 """The scheduler's part of a reconcile: decide, reserve, bind."""
 
-import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,13 +30,17 @@ from karmada_py.telemetry.spans import child_span
 
 
 class SchedulerReconciler:
-    def __init__(self, context: ControllerContext, queue: SchedulingQueue) -> None:
+    def __init__(
+        self, context: ControllerContext, bindings: BindingInformer, cache: SchedulerCache, queue: SchedulingQueue
+    ) -> None:
         self._context, self._queue = context, queue
-        self._bindings, self._fleet = context.shared(BindingInformer), context.shared(SchedulerCache)
+        self._bindings, self._fleet = bindings, cache
         self.telemetry = SchedulingTelemetry(self._pending)
-        self._unschedulable = UnschedulableQueue(context, queue, lambda: self.telemetry.queued("ClusterChanged"))
+        self._unschedulable = UnschedulableQueue(
+            context, bindings, cache, queue, lambda: self.telemetry.queued("ClusterChanged")
+        )
         self._extenders = ExtenderClients(context.config.extenders)
-        context.in_background(self._close_with_the_process)
+        context.on_exit.push_async_callback(self._extenders.close)
 
     async def schedule(self, existing: Binding | None, wanted: Binding, notes: Notes) -> Binding:
         """Writes `wanted`, with a decision in it if that is ours to make, and returns what is stored."""
@@ -112,12 +115,6 @@ class SchedulerReconciler:
             return await self._bindings.write_status(stored, stored.replace(status=status))
         finally:  # the placement stands even if its status has to be written again
             announce(self._context.events, decision, stored)
-
-    async def _close_with_the_process(self) -> None:
-        try:
-            await asyncio.Future()
-        finally:
-            await self._extenders.close()
 
     def _pending(self) -> dict[str, int]:
         return {"active": self._queue.depth, "backoff": self._queue.delayed, "unschedulable": len(self._unschedulable)}

@@ -26,9 +26,16 @@ _RECHECK_PAUSE = 0.1
 
 
 class UnschedulableQueue:
-    def __init__(self, context: ControllerContext, queue: SchedulingQueue, on_woken: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        cache: SchedulerCache,
+        queue: SchedulingQueue,
+        on_woken: Callable[[], None],
+    ) -> None:
         self._queue, self._on_woken = queue, on_woken
-        self._bindings, fleet = context.shared(BindingInformer), context.shared(SchedulerCache)
+        self._bindings, fleet = bindings, cache
         self._snapshot = fleet.snapshot
         self._refused_at: dict[BindingKey, float] = {}
         """The waiting bindings, and when their refusal was last put into words."""

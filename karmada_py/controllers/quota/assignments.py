@@ -28,9 +28,15 @@ _NAMESPACE_LABEL = "federatedresourcequota.karmada.io/namespace"
 
 
 class Assignments:
-    def __init__(self, context: ControllerContext, wake: Callable[[Key], None]) -> None:
+    def __init__(
+        self,
+        context: ControllerContext,
+        works: WorkInformer,
+        destinations: DestinationInformer,
+        wake: Callable[[Key], None],
+    ) -> None:
         self._context, self._wake = context, wake
-        self._works, self._destinations = context.shared(WorkInformer), context.shared(DestinationInformer)
+        self._works, self._destinations = works, destinations
         self._by_quota: dict[Key, dict[str, TrackedWork]] = {}
         """Then by cluster."""
         self._works.subscribe(self._on_work)

@@ -9,9 +9,12 @@ from karmada_py.controllers.quota.assignments import Assignments
 from karmada_py.controllers.quota.reclaiming import Reclaiming
 from karmada_py.controllers.quota.status import elastic_status, federated_status, flaws_of
 from karmada_py.engine.quota.ledger import Account
+from karmada_py.informers.bindings import BindingInformer
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.quotas import QuotaInformer
 from karmada_py.informers.scheduler_cache import SchedulerCache
+from karmada_py.informers.templates import TemplateInformer
+from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.patch import merge_patch_between
@@ -23,18 +26,26 @@ _BACKLOG_PAUSE_SECONDS = 5.0
 
 
 class QuotaController:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        templates: TemplateInformer,
+        works: WorkInformer,
+        destinations: DestinationInformer,
+        cache: SchedulerCache,
+    ) -> None:
         self._context = context
-        self._fleet = context.shared(SchedulerCache)
+        self._fleet = cache
         self._watch = self._fleet.quotas
         for informer in self._watch.informers:
             informer.is_dispensable = False
         self._queue = WorkQueue[Key]("quota")
         self._accounts: dict[Key, Account] = {}
-        self._assignments = Assignments(context, self._queue.add)
-        self._reclaiming = Reclaiming(context) if context.config.quotas.reclaim else None
+        self._assignments = Assignments(context, works, destinations, self._queue.add)
+        self._reclaiming = Reclaiming(context, bindings, templates, cache) if context.config.quotas.reclaim else None
         self._watch.federated.subscribe(lambda key, *_: self._queue.add(key))
-        context.shared(DestinationInformer).subscribe(self._on_cluster)
+        destinations.subscribe(self._on_cluster)
 
     async def run(self) -> None:
         # Not before: while the caches fill, the accounts are those of half a fleet.

@@ -22,10 +22,12 @@ log = logging.getLogger(__name__)
 
 
 class Reclaiming:
-    def __init__(self, context: ControllerContext) -> None:
+    def __init__(
+        self, context: ControllerContext, bindings: BindingInformer, templates: TemplateInformer, cache: SchedulerCache
+    ) -> None:
         self._context, self._delay = context, context.config.quotas.reclaim_delay_seconds
-        self._fleet, self._bindings = context.shared(SchedulerCache), context.shared(BindingInformer)
-        self._kinds = context.shared(TemplateInformer).kinds
+        self._fleet, self._bindings = cache, bindings
+        self._kinds = templates.kinds
         self._queue = WorkQueue[str]("reclaim")
         self._over_since: dict[str, dict[str, float]] = {}
         """By quota and resource. A restart begins the wait again, which errs towards leaving work running."""

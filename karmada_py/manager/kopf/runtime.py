@@ -41,7 +41,7 @@ _WORTH_REPEATING = errors.Unreachable | errors.ServerError | errors.Unauthorized
 
 
 class KopfRuntime:
-    """An embedded kopf, started again when it ends or has missed a kind. Get it with `host.shared(KopfRuntime)`.
+    """An embedded kopf, started again when it ends or has missed a kind.
 
     Watch handlers and middlewares run on kopf's thread, and reach the caches through `tell` and `ask`.
     """

@@ -24,7 +24,7 @@ async def test_kopf_impersonates_and_goes_through_the_proxy(servers, write, agre
     servers.seen.clear()
     async with Client(await Connection.load()) as client:
         host = ControllerContext(client, OperatorConfig())
-        host.shared(KopfRuntime)
+        KopfRuntime(host)
         running = asyncio.create_task(host.run())
         try:
             await until(lambda: {name: value for name, value in servers.seen.items() if name != "at"}, expected)

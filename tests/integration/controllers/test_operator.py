@@ -9,9 +9,8 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from karmada_py.api.binding import ResourceBinding
 from karmada_py.api.meta import KindInfo, Resource
-from karmada_py.informers.policies import PolicyInformer
+from karmada_py.app.setup import Informers
 from karmada_py.kube.backoff import Backoff
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import NotLeader
@@ -39,8 +38,8 @@ class ConfigMap(Resource):
 class Onlooker:
     def __init__(self, host):
         self.host = host
-        self.config_maps = host.informer(ConfigMap)
-        self.policies = host.shared(PolicyInformer)
+        self.config_maps = host.watch_kind(ConfigMap)
+        self.policies = Informers(host, ()).policies
         self.changes = []
         self.policies.subscribe(lambda key, old, new: self.changes.append((key.name, bool(old), bool(new))))
         self.policies_at_start = None
@@ -57,8 +56,8 @@ class Running:
     def __init__(self, connection, controller, lease):
         self.port = Port()
         options = Options(lease=lease, probe_address=Address(LOOPBACK, self.port.number))
-        self.operator = Manager(connection, options, lambda host: [host.shared(controller)])
-        self.controller = self.operator.context.shared(controller)
+        self.operator = Manager(connection, options, lambda _: [self.controller])
+        self.controller = controller(self.operator.context)
         self.task = asyncio.create_task(self.operator.run())
 
     async def probe(self, path):
@@ -319,7 +318,7 @@ async def test_a_kopf_that_hangs_ends_the_operator(proxy, monkeypatch):
 
 
 async def test_a_missing_crd_is_named_with_the_way_to_install_it(proxy):
-    async with operating(proxy.connection, lambda host: host.informer(Widget)) as running:
+    async with operating(proxy.connection, lambda host: host.watch_kind(Widget)) as running:
         with pytest.raises(MissingCrds, match=r"does not serve widgets\.example\.io\. .* karmada-py crds"):
             await running.task
 
@@ -328,8 +327,9 @@ async def test_an_optional_kind_may_be_missing_and_policies_are_watched_only_on_
     class DropIn:
         def __init__(self, host):
             self.ran = False
-            host.informer(Widget, optional=True)
-            assert host.informer(ResourceBinding) is host.informer(ResourceBinding)
+            host.watch_kind(Widget, optional=True)
+            informers = Informers(host, ())
+            assert informers.bindings is informers.bindings
 
         async def run(self):
             self.ran = True
