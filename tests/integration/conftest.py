@@ -13,7 +13,7 @@ import pytest
 from karmada_py.sandbox.member import Member
 from karmada_py.sandbox.operator import Operator
 from karmada_py.sandbox.plane import ControlPlane, running
-from tests.integration.harness import CRDS, ref, reset_member, wipe
+from tests.support.harness import CRDS, ref, reset_member, wipe
 
 LOG_LINES = 150
 _namespace_numbers = itertools.count(1)

@@ -21,7 +21,18 @@ from karmada_py.library import (
     ResourceBinding,
     Snapshot,
 )
-from tests.builders import CORDON, DUPLICATED, DYNAMIC, binding, cluster, in_order, labelled, spread, weighted, where
+from tests.support.builders import (
+    CORDON,
+    DUPLICATED,
+    DYNAMIC,
+    binding,
+    cluster,
+    in_order,
+    labelled,
+    spread,
+    weighted,
+    where,
+)
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 NAMES, KEYS = st.sampled_from("abcd"), st.sampled_from([BindingKey("default", f"{name}-deployment") for name in "xyz"])

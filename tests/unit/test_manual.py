@@ -11,7 +11,7 @@ from karmada_py.app import setup
 from karmada_py.cli.commands import run
 from karmada_py.engine.plugins import BUILT_IN, DEFAULTS
 from karmada_py.engine.plugins.registry import build_profiles
-from tests.integration.harness import ROOT
+from tests.support.harness import ROOT
 
 PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 

@@ -7,9 +7,9 @@ import pytest
 from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.errors import SandboxError
 from karmada_py.sandbox.operator import Operator
-from tests.builders import DUPLICATED, cluster, deployment, only, policy
-from tests.integration.admission.stage import OURS, TAKEN, installed_webhook
-from tests.integration.harness import ROOT, condition, eventually, ref
+from tests.support.builders import DUPLICATED, cluster, deployment, only, policy
+from tests.support.harness import ROOT, condition, eventually, ref
+from tests.support.webhook import OURS, TAKEN, installed_webhook
 
 SWITCH = "scheduling.karmada-py.io/admission"
 

@@ -11,11 +11,10 @@ from cryptography import x509
 
 from karmada_py.sandbox.errors import SandboxError
 from karmada_py.sandbox.process import LOOPBACK, Port
-from tests.builders import DUPLICATED, policy
-from tests.integration.accounts import account_kubeconfig, granted
-from tests.integration.admission.stage import CONFIGURATION, OURS, TAKEN, installed_webhook
-from tests.integration.harness import eventually, ref
-from tests.integration.placement.stage import metric
+from tests.support.accounts import account_kubeconfig, granted
+from tests.support.builders import DUPLICATED, policy
+from tests.support.harness import eventually, metric, ref
+from tests.support.webhook import CONFIGURATION, OURS, TAKEN, installed_webhook
 
 SCHEDULER = "--controllers=scheduler"
 NO_WEBHOOK_RIGHTS = [

@@ -8,7 +8,7 @@ from karmada_py.api.kinds import model_for
 from karmada_py.api.policy import PropagationPolicy
 from karmada_py.api.validation import problems
 from karmada_py.sandbox.errors import ApiError
-from tests.policy_cases import BAD, BEYOND_CEL, GOOD, placement, propagation
+from tests.support.builders.policy_cases import BAD, BEYOND_CEL, GOOD, placement, propagation
 
 ACCEPTED = GOOD | BEYOND_CEL
 

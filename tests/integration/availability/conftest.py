@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.integration.availability.scene import Scene
 from tests.support.chaos.rig import ENDLESS_LEASE, Rig
+from tests.support.stages.availability import Scene
 
 LOG_LINES = 80
 

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from tests.integration.harness import eventually
 from tests.support.chaos import faults
 from tests.support.chaos.invariants import InvariantBroken
 from tests.support.chaos.workloads import BINDINGS, Strategy
+from tests.support.harness import eventually
 
 RIDDEN_OUT = {
     "expired watches": faults.watches_expired,

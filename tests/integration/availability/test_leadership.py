@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.integration.delivery.stage import SWITCH
-from tests.integration.harness import condition, eventually
 from tests.support.chaos import faults
 from tests.support.chaos.rig import lease_of
 from tests.support.chaos.workloads import WORKS, Strategy
+from tests.support.harness import condition, eventually
+from tests.support.stages.delivery import SWITCH
 
 
 def lease(rig):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from karmada_py.sandbox.process import Process
-from tests.integration.harness import eventually
+from tests.support.harness import eventually
 
 DEMO = [sys.executable, "-m", "karmada_py", "demo"]
 

@@ -14,10 +14,10 @@ from karmada_py.api.work import Work
 from karmada_py.cli.main import main
 from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import Port
-from tests.builders import DUPLICATED, cluster, policy
-from tests.integration.accounts import account_kubeconfig, granted
-from tests.integration.admission.stage import CONFIGURATION, EXAMPLE, installed_webhook
-from tests.integration.harness import eventually, ref
+from tests.support.accounts import account_kubeconfig, granted
+from tests.support.builders import DUPLICATED, cluster, policy
+from tests.support.harness import eventually, ref
+from tests.support.webhook import CONFIGURATION, EXAMPLE, installed_webhook
 
 NO_LEASE = "--leader-elect=false"
 SCHEDULER = "--controllers=scheduler"

@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from karmada_py.cli.main import main
-from tests.builders import CORDON, DUPLICATED, DYNAMIC, binding, cluster
-from tests.integration.harness import ref
+from tests.support.builders import CORDON, DUPLICATED, DYNAMIC, binding, cluster
+from tests.support.harness import ref
 
 
 def stored(host, raw, scheduled="True", message="", **reports):

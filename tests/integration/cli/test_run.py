@@ -9,7 +9,7 @@ import pytest
 
 from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import LOOPBACK, Port
-from tests.integration.harness import eventually, ref
+from tests.support.harness import eventually, ref
 
 
 @pytest.fixture

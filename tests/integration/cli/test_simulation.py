@@ -8,9 +8,9 @@ import sys
 import pytest
 import yaml
 
-from tests.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster, deployment, policy, spread, weighted
-from tests.integration.harness import ROOT, condition, eventually, ref
-from tests.unit.cli.commands.answers import documented_runs, placements
+from tests.support.answers import documented_runs, placements
+from tests.support.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster, deployment, policy, spread, weighted
+from tests.support.harness import ROOT, condition, eventually, ref
 
 BINDINGS = ("work.karmada.io/v1alpha2", "ResourceBinding")
 

@@ -11,7 +11,7 @@ from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import KubeError
 from karmada_py.sandbox.programs import program
-from tests.integration.connection.servers import ROOT, Servers, encoded, pem
+from tests.support.tls_servers import ROOT, Servers, encoded, pem
 
 
 @pytest.fixture(scope="session")

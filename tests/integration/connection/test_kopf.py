@@ -9,8 +9,8 @@ from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
 from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.kopf.runtime import KopfRuntime
-from tests.integration.connection.servers import INTERMEDIATE, NAME, encoded, pem
-from tests.integration.faults import until
+from tests.support.harness import until
+from tests.support.tls_servers import INTERMEDIATE, NAME, encoded, pem
 
 
 @pytest.mark.parametrize("proxy", ["http://{http}", "socks5://{socks}"])

@@ -18,18 +18,7 @@ from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import BadCredentials, ServerError, Unreachable
 from karmada_py.kube.proxies import proxy_for, server_url
 from karmada_py.sandbox.process import Port
-from tests.integration.connection.servers import (
-    ALICE,
-    INTERMEDIATE,
-    NAME,
-    NOT_LOOPBACK,
-    ROOT,
-    SERVER,
-    STRANGER,
-    encoded,
-    key,
-    pem,
-)
+from tests.support.tls_servers import ALICE, INTERMEDIATE, NAME, NOT_LOOPBACK, ROOT, SERVER, STRANGER, encoded, key, pem
 
 V1 = "client.authentication.k8s.io/v1"
 

@@ -21,10 +21,9 @@ from karmada_py.manager.context import MissingCrds
 from karmada_py.manager.manager import Crashed, Manager, Options
 from karmada_py.manager.probes import Address
 from karmada_py.sandbox.process import LOOPBACK, Port
-from tests.integration.faults import FaultyProxy, refusal, until
-from tests.integration.harness import CRDS, PATIENCE, ref
-from tests.integration.kube.objects import CONFIG_MAPS, config_map
-from tests.support.proxy import hang_up
+from tests.support.builders.kube import CONFIG_MAPS, config_map
+from tests.support.harness import CRDS, PATIENCE, ref, until
+from tests.support.proxy import FaultyProxy, hang_up, refusal
 
 
 class Widget(Resource):

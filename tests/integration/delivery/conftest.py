@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.integration.delivery.stage import CONFIG, CONTROLLERS, Stage
-from tests.integration.harness import join
+from tests.support.harness import join
+from tests.support.stages.delivery import CONFIG, CONTROLLERS, Stage
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,9 @@ from karmada_py.api import keys
 from karmada_py.cli.main import main
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED
 from karmada_py.sandbox.errors import ApiError, SandboxError
-from tests.charts import render
-from tests.integration.delivery.stage import CLAIM, SWITCH, marks, on
-from tests.integration.harness import eventually, ref
+from tests.support.charts import render
+from tests.support.harness import eventually, ref
+from tests.support.stages.delivery import CLAIM, SWITCH, marks, on
 
 PROTECTED = {"labels": {keys.DELETION_PROTECTED: "Always"}}
 REFUSAL = "protected from deletion"

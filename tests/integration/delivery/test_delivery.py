@@ -21,9 +21,9 @@ from karmada_py.kube.discovery import Discovery
 from karmada_py.manager.context import ControllerContext
 from karmada_py.sandbox.collector import Collector
 from karmada_py.workloads.template import TemplateKey
-from tests.integration.delivery.stage import CONFIG, POLICY_API, WORKS, marks, on
-from tests.integration.harness import condition, consistently, eventually, ref
-from tests.unit.workloads.builders import KINDS
+from tests.support.builders.manifests import KINDS
+from tests.support.harness import condition, consistently, eventually, ref
+from tests.support.stages.delivery import CONFIG, POLICY_API, WORKS, marks, on
 
 
 @pytest.fixture(scope="module")

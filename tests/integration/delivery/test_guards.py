@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.integration.delivery.stage import CONFIG, DIVIDED, POLICY_API, SWITCH, WORKS, as_restored, on
-from tests.integration.harness import CRDS, condition, consistently, eventually
+from tests.support.harness import CRDS, condition, consistently, eventually
+from tests.support.stages.delivery import CONFIG, DIVIDED, POLICY_API, SWITCH, WORKS, as_restored, on
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,9 @@ import json
 from click.testing import CliRunner
 
 from karmada_py.cli.main import main
-from tests.integration.delivery.stage import on
-from tests.integration.harness import condition, eventually, ref
-from tests.integration.install.stage import argo_health
-from tests.integration.placement.stage import metric
+from tests.support.argocd import argo_health
+from tests.support.harness import condition, eventually, metric, ref
+from tests.support.stages.delivery import on
 
 
 def verdicts(stage, template, policy):

@@ -3,8 +3,8 @@
 import signal
 from os import kill
 
-from tests.integration.delivery.stage import CLAIM, DIVIDED, marks, on
-from tests.integration.harness import consistently, eventually, ref
+from tests.support.harness import consistently, eventually, ref
+from tests.support.stages.delivery import CLAIM, DIVIDED, marks, on
 
 
 def evict(stage, app, source, target, **task):

@@ -2,10 +2,10 @@
 
 import os
 
-from tests.integration.delivery.differential.kinds import KINDS
-from tests.integration.delivery.differential.run import OPERATIONS, DifferentialRun
-from tests.integration.delivery.stage import CLAIM, POLICY_API, as_restored, on
-from tests.integration.harness import condition, consistently, eventually, ref
+from tests.support.differential.kinds import KINDS
+from tests.support.differential.run import OPERATIONS, DifferentialRun
+from tests.support.harness import condition, consistently, eventually, ref
+from tests.support.stages.delivery import CLAIM, POLICY_API, as_restored, on
 
 
 def finished_job(stage):

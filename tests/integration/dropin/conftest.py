@@ -1,6 +1,6 @@
 import pytest
 
-from tests.integration.dropin.karmada import Karmada
+from tests.support.stages.karmada import Karmada
 
 
 @pytest.fixture

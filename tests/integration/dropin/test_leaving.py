@@ -2,8 +2,8 @@
 
 from karmada_py.api import keys
 from karmada_py.workloads.management import as_managed, with_marks
-from tests.builders import DUPLICATED, deployment, policy
-from tests.integration.harness import QUICK_PROBES, eventually, join, ref
+from tests.support.builders import DUPLICATED, deployment, policy
+from tests.support.harness import QUICK_PROBES, eventually, join, ref
 
 
 def test_a_field_taken_out_of_the_template_leaves_a_copy_that_karmada_made(

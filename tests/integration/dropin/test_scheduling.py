@@ -5,10 +5,9 @@ import json
 import pytest
 
 from karmada_py.api import keys
-from tests.builders import DUPLICATED, in_order, spread
-from tests.integration.dropin.karmada import DYNAMIC, EVEN, LONG_AGO, SUCCEEDED
-from tests.integration.harness import condition, eventually
-from tests.integration.placement.stage import metric
+from tests.support.builders import DUPLICATED, in_order, spread
+from tests.support.harness import condition, eventually, metric
+from tests.support.stages.karmada import DYNAMIC, EVEN, LONG_AGO, SUCCEEDED
 
 
 @pytest.fixture(scope="module", autouse=True)

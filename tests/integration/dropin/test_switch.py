@@ -9,10 +9,10 @@ from aiohttp import web
 
 from karmada_py.api import keys
 from karmada_py.sandbox.process import clean_environment
-from tests.builders import DUPLICATED, in_order, spread
-from tests.integration.dropin.karmada import DYNAMIC, EVEN
-from tests.integration.faults import FaultyProxy, until
-from tests.integration.harness import condition, eventually
+from tests.support.builders import DUPLICATED, in_order, spread
+from tests.support.harness import condition, eventually, until
+from tests.support.proxy import FaultyProxy
+from tests.support.stages.karmada import DYNAMIC, EVEN
 
 SCHEDULER = "--controllers=scheduler"
 SECOND = timedelta(seconds=1)

@@ -3,8 +3,8 @@
 import pytest
 
 from karmada_py.api import keys
-from tests.builders import DUPLICATED, DYNAMIC, EVEN, cluster, deployment, only, policy
-from tests.integration.harness import QUICK_PROBES, condition, consistently, eventually, ref
+from tests.support.builders import DUPLICATED, DYNAMIC, EVEN, cluster, deployment, only, policy
+from tests.support.harness import QUICK_PROBES, condition, consistently, eventually, ref
 
 ON_DEATH = {"cluster": {}}
 BINDINGS = "work.karmada.io/v1alpha2"

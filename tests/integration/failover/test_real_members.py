@@ -3,8 +3,8 @@
 import pytest
 
 from karmada_py.api import keys
-from tests.builders import DYNAMIC, EVEN, deployment, only, policy
-from tests.integration.harness import QUICK_PROBES, condition, eventually, join, ref
+from tests.support.builders import DYNAMIC, EVEN, deployment, only, policy
+from tests.support.harness import QUICK_PROBES, condition, eventually, join, ref
 
 QUICK_DESCHEDULER = {"deschedulerPeriodSeconds": 0.5, "unschedulableSeconds": 1, "replicaLimitSeconds": 10}
 

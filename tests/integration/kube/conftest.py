@@ -2,7 +2,7 @@ import pytest
 
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
-from tests.integration.faults import FaultyProxy
+from tests.support.proxy import FaultyProxy
 
 
 @pytest.fixture

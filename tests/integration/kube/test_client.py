@@ -15,8 +15,9 @@ from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.kube.transport import Limits
 from karmada_py.sandbox.certificates import generate_certificates
 from karmada_py.sandbox.process import Port
-from tests.integration.faults import refusal, until
-from tests.integration.kube.objects import CONFIG_MAPS, config_map, powerless_token
+from tests.support.builders.kube import CONFIG_MAPS, config_map, powerless_token
+from tests.support.harness import until
+from tests.support.proxy import refusal
 
 DEFAULT = Key("", "default")
 

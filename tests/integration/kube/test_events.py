@@ -4,9 +4,9 @@ from contextlib import asynccontextmanager
 import pytest
 
 from karmada_py.kube.events import EventRecorder, Subject
-from tests.integration.faults import refusal, until
-from tests.integration.harness import ref
-from tests.integration.kube.objects import config_map
+from tests.support.builders.kube import config_map
+from tests.support.harness import ref, until
+from tests.support.proxy import refusal
 
 VOLUME = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/data"}}
 

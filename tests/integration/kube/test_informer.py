@@ -7,9 +7,9 @@ from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.resumption import can_resume
 from karmada_py.kube.store import Store
-from tests.integration.faults import refusal, until
-from tests.integration.kube.objects import CONFIG_MAPS, config_map
-from tests.support.proxy import hang_up
+from tests.support.builders.kube import CONFIG_MAPS, config_map
+from tests.support.harness import until
+from tests.support.proxy import hang_up, refusal
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import Forbidden
 from karmada_py.kube.leader import LeaderElection, LeadershipLost, LeaseSettings
 from karmada_py.kube.resource import Key
-from tests.integration.faults import refusal, until
-from tests.integration.harness import PATIENCE, ref
-from tests.integration.kube.objects import powerless_token
+from tests.support.builders.kube import powerless_token
+from tests.support.harness import PATIENCE, ref, until
+from tests.support.proxy import refusal
 
 FOR_EVER = 3600
 

@@ -16,8 +16,8 @@ from karmada_py.sandbox.client import JsonClient
 from karmada_py.sandbox.errors import ApiError
 from karmada_py.sandbox.process import Process
 from karmada_py.sandbox.programs import program
-from tests.integration.accounts import granted
-from tests.integration.harness import eventually, ref
+from tests.support.accounts import granted
+from tests.support.harness import eventually, ref
 
 RBAC = "rbac.authorization.k8s.io/v1"
 CLUSTER = ref("cluster.karmada.io/v1alpha1", "Cluster", "a")

@@ -7,8 +7,8 @@ import signal
 import pytest
 
 from karmada_py.sandbox.nodes import node
-from tests.integration import harness
-from tests.integration.harness import QUICK_PROBES, condition, consistently, eventually, ref
+from tests.support import harness
+from tests.support.harness import QUICK_PROBES, condition, consistently, eventually, ref
 
 CLUSTERS = "cluster.karmada.io/v1alpha1"
 NOT_READY = "cluster.karmada.io/not-ready"

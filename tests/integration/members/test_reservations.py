@@ -1,7 +1,7 @@
 """The `cluster-status` controller tells the scheduler when an unchanged summary is still true."""
 
-from tests.builders import DYNAMIC, deployment, policy
-from tests.integration.harness import QUICK_PROBES, condition, consistently, eventually, join, ref
+from tests.support.builders import DYNAMIC, deployment, policy
+from tests.support.harness import QUICK_PROBES, condition, consistently, eventually, join, ref
 
 
 def test_pods_that_were_counted_before_they_were_healthy_are_not_counted_twice(

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.integration.placement.stage import Stage
+from tests.support.stages.placement import Stage
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import pytest
 
 from karmada_py.sandbox.client import ref
-from tests import builders
-from tests.builders import APIS, DUPLICATED, EVEN
-from tests.integration.harness import condition, eventually
-from tests.integration.placement.stage import PLACING, widget_crd
+from tests.support import builders
+from tests.support.builders import APIS, DUPLICATED, EVEN, widget_crd
+from tests.support.harness import condition, eventually
+from tests.support.stages.placement import PLACING
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,11 +1,9 @@
 import base64
 import importlib
-import json
 import ssl
 import threading
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 import pytest
 import yaml
@@ -17,52 +15,13 @@ from karmada_py.engine.framework.extenders import ExtenderRequest
 from karmada_py.engine.model.member import Member
 from karmada_py.kube.certificates import certificate_pem, key_pem, new_authority
 from karmada_py.sandbox.certificates import generate_certificates
-from tests import builders
-from tests.builders import AGGREGATED, DUPLICATED, DYNAMIC
-from tests.integration.harness import ROOT, eventually
-from tests.integration.placement.stage import PLACING, metric
+from tests.support import builders
+from tests.support.builders import AGGREGATED, DUPLICATED, DYNAMIC
+from tests.support.extenders import Extenders, serving
+from tests.support.harness import ROOT, eventually, metric
+from tests.support.stages.placement import PLACING
 
 FPGA, GPU, PICKY, OPTIONAL = (f"example.com/{name}" for name in ("fpga", "gpu", "picky", "optional"))
-
-
-class Extenders(ThreadingHTTPServer):
-    """Serves /NAME/VERB with `answers[NAME, VERB](request)`: JSON, raw bytes, or an HTTP status."""
-
-    request_queue_size = 128
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.answers, self.calls = {}, []
-
-    def url(self, name, scheme="http"):
-        return f"{scheme}://127.0.0.1:{self.server_port}/{name}"
-
-    def handle_error(self, request, client_address):
-        pass  # the operator hangs up on replies that are too slow or too long
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        route = tuple(self.path.strip("/").split("/"))
-        self.server.calls.append((request["binding"]["metadata"]["namespace"], *route))
-        answer = self.server.answers[route](request)
-        body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
-        self.send_response(answer if isinstance(answer, int) else 200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def serving(server):
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    with server:
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,10 @@ from karmada_py.api.crds import definitions
 from karmada_py.sandbox.client import ref
 from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.plane import ControlPlane
-from tests import builders
-from tests.builders import AGGREGATED, DUPLICATED, DYNAMIC
-from tests.integration.harness import condition, eventually
-from tests.integration.placement.stage import PLACING, Stage, metric
+from tests.support import builders
+from tests.support.builders import AGGREGATED, DUPLICATED, DYNAMIC
+from tests.support.harness import condition, eventually, metric
+from tests.support.stages.placement import PLACING, Stage
 
 
 def test_a_workload_costs_two_writes_and_a_restart_none(stage, start_operator):

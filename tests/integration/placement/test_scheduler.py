@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from karmada_py.sandbox.client import ref
-from tests import builders
-from tests.builders import AGGREGATED, CORDON, DUPLICATED, DYNAMIC
-from tests.integration.harness import condition, eventually
-from tests.integration.placement.stage import PLACING, metric
+from tests.support import builders
+from tests.support.builders import AGGREGATED, CORDON, DUPLICATED, DYNAMIC
+from tests.support.harness import condition, eventually, metric
+from tests.support.stages.placement import PLACING
 
 ATTEMPTS = "karmada_scheduler_schedule_attempts_total"
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.builders import DYNAMIC, deployment, policy
-from tests.integration.delivery.stage import CONFIG, CONTROLLERS, WORKS
-from tests.integration.harness import condition, consistently, eventually, join, ref
-from tests.integration.placement.stage import Stage, metric
-from tests.quotas import elastic, federated
+from tests.support.builders import DYNAMIC, deployment, policy
+from tests.support.builders.quotas import elastic, federated
+from tests.support.harness import condition, consistently, eventually, join, metric, ref
+from tests.support.stages.delivery import CONFIG, CONTROLLERS, WORKS
+from tests.support.stages.placement import Stage
 
 
 @pytest.fixture(scope="module")

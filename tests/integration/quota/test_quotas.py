@@ -9,12 +9,12 @@ import yaml
 
 from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.errors import ApiError
-from tests import builders
-from tests.builders import DYNAMIC, EVEN
-from tests.integration.accounts import account_kubeconfig, granted
-from tests.integration.harness import ROOT, condition, eventually, ref
-from tests.integration.placement.stage import PLACING, Stage, metric
-from tests.quotas import GPU, elastic, federated, with_gpus
+from tests.support import builders
+from tests.support.accounts import account_kubeconfig, granted
+from tests.support.builders import DYNAMIC, EVEN
+from tests.support.builders.quotas import GPU, elastic, federated, with_gpus
+from tests.support.harness import ROOT, condition, eventually, metric, ref
+from tests.support.stages.placement import PLACING, Stage
 
 WITH_QUOTA = f"{PLACING},quota"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.integration.harness import condition, eventually, ref
+from tests.support.harness import condition, eventually, ref
 
 LABELS = {"app": "web"}
 CONTAINERS = [{"name": "app", "image": "example/app:1"}]

@@ -9,7 +9,7 @@ import pytest
 
 from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.process import LOOPBACK, Port, clean_environment
-from tests.integration.harness import PATIENCE
+from tests.support.harness import PATIENCE
 
 PROGRAM = """
 import logging, sys

@@ -9,10 +9,10 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from karmada_py.sandbox.process import Port
-from tests.builders import EVEN, cluster, deployment, only, policy
-from tests.integration.accounts import account_kubeconfig
-from tests.integration.admission.stage import OURS, TAKEN, installed_webhook
-from tests.integration.harness import QUICK_PROBES, ROOT, condition, eventually, ref
+from tests.support.accounts import account_kubeconfig
+from tests.support.builders import EVEN, cluster, deployment, only, policy
+from tests.support.harness import QUICK_PROBES, ROOT, condition, eventually, ref
+from tests.support.webhook import OURS, TAKEN, installed_webhook
 
 DOCS = (ROOT / "docs" / "observability.md").read_text()
 MONITORING = ROOT / "operator" / "monitoring"

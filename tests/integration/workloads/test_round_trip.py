@@ -10,7 +10,7 @@ from karmada_py.workloads.interpreter.health import health
 from karmada_py.workloads.interpreter.member_status import collect_status
 from karmada_py.workloads.interpreter.retention import manifest_to_apply
 from karmada_py.workloads.manifest import member_manifest
-from tests.unit.workloads.builders import KINDS, container, holds, obj, template, workload
+from tests.support.builders.manifests import KINDS, container, holds, obj, template, workload
 
 START, END = "2030-01-01T00:00:00Z", "2030-01-01T00:01:00Z"
 

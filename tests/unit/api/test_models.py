@@ -11,7 +11,7 @@ from karmada_py.api.errors import describe
 from karmada_py.api.meta import ObjectMeta
 from karmada_py.api.override import OverridePolicy
 from karmada_py.api.policy import ClusterPropagationPolicy, PropagationPolicy
-from tests.policy_cases import failover, override, placement, propagation
+from tests.support.builders.policy_cases import failover, override, placement, propagation
 
 RESOURCE = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
 

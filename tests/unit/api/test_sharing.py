@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from karmada_py.api.binding import ResourceBinding, TargetCluster
 from karmada_py.api.errors import describe
-from tests import builders
+from tests.support import builders
 
 
 def parse(placement):

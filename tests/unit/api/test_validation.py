@@ -5,7 +5,7 @@ from karmada_py.api.kinds import model_for
 from karmada_py.api.validation import problems, problems_beyond_cel
 from karmada_py.api.validation.checks import broken_rules
 from karmada_py.api.validation.rulebook import RULES
-from tests.policy_cases import BAD, BEYOND_CEL, GOOD, placement
+from tests.support.builders.policy_cases import BAD, BEYOND_CEL, GOOD, placement
 
 
 def parse(raw):

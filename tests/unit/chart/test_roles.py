@@ -8,7 +8,7 @@ from karmada_py.api.config import OperatorConfig
 from karmada_py.app import setup
 from karmada_py.app.permissions import ADMISSION, LEADER_ELECTION, PARTS, needed_by, needed_on_templates
 from karmada_py.controllers.execution.pause import SWITCH_NAME
-from tests.charts import of_kind, render
+from tests.support.charts import of_kind, render
 
 STALE = "if permissions.py has changed, run hack/chart_permissions.py"
 NAMESPACES = {"cluster": "", "lease": "ops", "pause": "ops", "credentials": "karmada-cluster"}

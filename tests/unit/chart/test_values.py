@@ -3,7 +3,8 @@ import yaml
 
 from karmada_py import __version__
 from karmada_py.api.config import OperatorConfig
-from tests.charts import CHART, IMAGE, ROOT, Refused, of_kind, render
+from tests.support.charts import CHART, IMAGE, Refused, of_kind, render
+from tests.support.harness import ROOT
 
 NO_CRDS = {"crds": {"install": False}}
 WEBHOOK = {"admission": {"enabled": True}}

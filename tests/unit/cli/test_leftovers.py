@@ -10,8 +10,8 @@ from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.workloads.management import as_managed, with_marks
 from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey
-from tests.builders import cluster
-from tests.unit.workloads.builders import KINDS, obj, workload
+from tests.support.builders import cluster
+from tests.support.builders.manifests import KINDS, obj, workload
 
 OURS, OWNED = {"managedFields": [{"manager": "karmada-py"}]}, {"ownerReferences": [{"uid": "1"}]}
 NAMESPACE = obj("Namespace", {"name": "shop", "namespace": ""})

@@ -7,7 +7,7 @@ from karmada_py.cli.overview import ClusterRow, WorkloadRow
 from karmada_py.cli.reports.overview import print_clusters
 from karmada_py.cli.reports.terminal import Report
 from karmada_py.engine.model.request import Mobility
-from tests.builders import DYNAMIC, binding, cluster
+from tests.support.builders import DYNAMIC, binding, cluster
 
 
 def test_a_member_whose_pods_request_nothing_has_empty_bars(capsys):

@@ -1,7 +1,7 @@
 import pytest
 
 from karmada_py.workloads.drift import covers, fields_digest, fingerprint, without_nulls
-from tests.unit.workloads.builders import obj
+from tests.support.builders.manifests import obj
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
 from karmada_py.workloads.manifest import member_manifest
 from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides, apply_overrides
-from tests.unit.workloads.builders import KINDS, obj, template, workload
+from tests.support.builders.manifests import KINDS, obj, template, workload
 
 DIGEST = "sha256:" + "a" * 64
 DEPLOYMENTS = {"apiVersion": "apps/v1", "kind": "Deployment"}

@@ -1,7 +1,7 @@
 import pytest
 
 from karmada_py.workloads.requests import pod_requests, replica_requirements
-from tests.unit.workloads.builders import container
+from tests.support.builders.manifests import container
 
 APP = container(cpu="1")
 SIDECAR = container(cpu="500m") | {"restartPolicy": "Always"}

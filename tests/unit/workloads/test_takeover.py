@@ -1,6 +1,6 @@
 from karmada_py.workloads.repeated_keys import with_repeats, without_repeats
 from karmada_py.workloads.takeover import authors, co_authors, transferring_patch
-from tests.unit.workloads.builders import obj, workload
+from tests.support.builders.manifests import obj, workload
 
 IMAGE = {"f:spec": {"f:template": {"f:spec": {"f:containers": {'k:{"name":"app"}': {"f:image": {}}}}}}}
 SIDECAR = {"f:spec": {"f:template": {"f:spec": {"f:containers": {'k:{"name":"proxy"}': {".": {}, "f:image": {}}}}}}}

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from karmada_py.cli.main import main
-from tests.integration.harness import ROOT
+from tests.support.harness import ROOT
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.builders import AGGREGATED, CORDON, DUPLICATED, DYNAMIC, cluster, only, spread
-from tests.unit.cli.commands.answers import app
+from tests.support.answers import app
+from tests.support.builders import AGGREGATED, CORDON, DUPLICATED, DYNAMIC, cluster, only, spread
 
 FULL = cluster("a", 10, region="north", summary={"allocated": {"cpu": "10"}})
 

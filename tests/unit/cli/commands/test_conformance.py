@@ -5,7 +5,7 @@ import pytest
 
 from karmada_py.api import keys
 from karmada_py.api.quantity import Quantity
-from tests.integration.harness import ROOT, condition
+from tests.support.harness import ROOT, condition
 
 FILES = sorted((ROOT / "tests/data/karmada-cases").glob("*.json.gz"))
 

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from karmada_py import library
-from tests.integration.harness import ROOT
-from tests.unit.cli.commands.answers import documented_runs
+from tests.support.answers import documented_runs
+from tests.support.harness import ROOT
 
 # `snapshot` needs a host, so an integration test checks its output.
 RUNS = {command: output for command, output in documented_runs().items() if not command.startswith("snapshot")}

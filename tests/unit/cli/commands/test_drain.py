@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.builders import DUPLICATED, DYNAMIC, EVEN, cluster, only, spread, weighted
-from tests.unit.cli.commands.answers import FAILOVER, app, with_claim
+from tests.support.answers import FAILOVER, app, with_claim
+from tests.support.builders import DUPLICATED, DYNAMIC, EVEN, cluster, only, spread, weighted
 
 FLEET = (
     cluster("a", 10, region="north", zones=["n1", "n2"], labels={"tier": "spot"}),

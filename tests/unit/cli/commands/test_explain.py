@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.builders import (
+from tests.support.answers import app, words
+from tests.support.builders import (
     AGGREGATED,
     CORDON,
     DUPLICATED,
@@ -18,7 +19,6 @@ from tests.builders import (
     weighted,
     where,
 )
-from tests.unit.cli.commands.answers import app, words
 
 
 @pytest.fixture

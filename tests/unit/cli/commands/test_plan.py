@@ -5,8 +5,19 @@ import sys
 import pytest
 import yaml
 
-from tests.builders import AGGREGATED, CORDON, DUPLICATED, DYNAMIC, EVEN, binding, cluster, deployment, only, weighted
-from tests.unit.cli.commands.answers import app, planned, words
+from tests.support.answers import app, planned, words
+from tests.support.builders import (
+    AGGREGATED,
+    CORDON,
+    DUPLICATED,
+    DYNAMIC,
+    EVEN,
+    binding,
+    cluster,
+    deployment,
+    only,
+    weighted,
+)
 
 A_AND_B = (cluster("a", 10), cluster("b", 10))
 

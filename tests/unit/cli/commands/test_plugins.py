@@ -1,7 +1,7 @@
 import json
 
-from tests.builders import AGGREGATED, cluster, preferring, where
-from tests.unit.cli.commands.answers import app, planned
+from tests.support.answers import app, planned
+from tests.support.builders import AGGREGATED, cluster, preferring, where
 
 FLEET = (cluster("big", 100, labels={"cost": "9"}), cluster("cheap", 10, labels={"cost": "1"}))
 

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from tests.builders import AGGREGATED, EVEN, cluster, only
-from tests.integration.harness import ROOT, ref
-from tests.integration.placement.test_extenders import Extenders, serving
-from tests.quotas import elastic, federated
-from tests.unit.cli.commands.answers import app, planned, words
+from tests.support.answers import app, planned, words
+from tests.support.builders import AGGREGATED, EVEN, cluster, only
+from tests.support.builders.quotas import elastic, federated
+from tests.support.extenders import Extenders, serving
+from tests.support.harness import ROOT, ref
 
 PAGE = (ROOT / "docs/quotas.md").read_text()
 RUNS = dict(re.findall(r"```console\n\$ karmada-py ((?:plan|explain)[^\n]*)\n(.*?)```", PAGE, re.DOTALL))

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.builders import deployment
-from tests.integration.harness import ROOT
-from tests.unit.cli.commands.answers import planned
+from tests.support.answers import planned
+from tests.support.builders import deployment
+from tests.support.harness import ROOT
 
 # Written by the first release. It must never be written again: add a file for each new version.
 VERSION_1 = ROOT / "tests/data/snapshot-v1.json"

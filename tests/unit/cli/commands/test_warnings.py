@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from tests.builders import DUPLICATED, EVEN, cluster, deployment, only, policy
-from tests.unit.cli.commands.answers import app, planned, words
-from tests.unit.engine.test_indexed_jobs import job
+from tests.support.answers import app, planned, words
+from tests.support.builders import DUPLICATED, EVEN, cluster, deployment, job, only, policy
 
 A_AND_B = (cluster("a", 10), cluster("b", 10))
 

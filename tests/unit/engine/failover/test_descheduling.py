@@ -5,9 +5,9 @@ import pytest
 from karmada_py.api import keys
 from karmada_py.engine.failover.descheduling import descheduled, runnable, suspects, without_expired_limits
 from karmada_py.engine.model.request import limits_of, targets_of
-from tests.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster
-from tests.unit.engine.failover.stories import at, reporting, running, told
-from tests.unit.engine.scheduling import edited, fleet_of, place, scheduled, workload
+from tests.support.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster
+from tests.support.builders.failover import at, reporting, running, told
+from tests.support.scheduling import edited, fleet_of, place, scheduled, workload
 
 PLACED = {"spec": {"nodeName": "node"}}
 

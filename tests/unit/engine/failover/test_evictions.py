@@ -7,8 +7,8 @@ from karmada_py.api.meta import find_condition
 from karmada_py.engine.failover.timers import NEVER
 from karmada_py.engine.model.request import targets_of
 from karmada_py.workloads.interpreter.member_status import collect_status
-from tests.builders import cluster
-from tests.unit.engine.failover.stories import (
+from tests.support.builders import cluster
+from tests.support.builders.failover import (
     NOT_READY,
     ON_DEATH,
     at,
@@ -22,8 +22,8 @@ from tests.unit.engine.failover.stories import (
     stepped,
     tainted,
 )
-from tests.unit.engine.scheduling import edited
-from tests.unit.workloads.builders import KINDS, holds, obj
+from tests.support.builders.manifests import KINDS, holds, obj
+from tests.support.scheduling import edited
 
 A_IS_DEAD = outages(dead("a"), "b")
 A_IS_DRAINED = outages(tainted("a"), "b")

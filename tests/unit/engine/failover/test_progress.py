@@ -5,8 +5,8 @@ import pytest
 from karmada_py.api import keys
 from karmada_py.engine.failover.progress import Progress
 from karmada_py.engine.model.request import targets_of
-from tests.builders import DUPLICATED
-from tests.unit.engine.failover.stories import (
+from tests.support.builders import DUPLICATED
+from tests.support.builders.failover import (
     GRACE,
     ON_DEATH,
     at,
@@ -21,7 +21,7 @@ from tests.unit.engine.failover.stories import (
     tasks,
     told,
 )
-from tests.unit.engine.scheduling import edited
+from tests.support.scheduling import edited
 
 A_IS_DEAD = outages(dead("a"), "b")
 ALL_WELL = outages("a", "b")

@@ -6,9 +6,9 @@ from karmada_py.api.rebalancer import WorkloadRebalancer
 from karmada_py.engine.failover.rebalancing import expiry_of, outstanding, status_with, with_reschedule
 from karmada_py.engine.failover.timers import NEVER
 from karmada_py.engine.model.triggers import Trigger
-from tests.builders import DYNAMIC, cluster
-from tests.unit.engine.failover.stories import at
-from tests.unit.engine.scheduling import fleet_of, scheduled, workload
+from tests.support.builders import DYNAMIC, cluster
+from tests.support.builders.failover import at
+from tests.support.scheduling import fleet_of, scheduled, workload
 
 
 def rebalancer(*names, created=0, **spec):

@@ -5,8 +5,8 @@ import pytest
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.taint_policy import ClusterTaintPolicy
 from karmada_py.engine.failover.taint_policies import taints_under
-from tests.builders import cluster
-from tests.unit.engine.failover.stories import NOT_READY, at, tainted
+from tests.support.builders import cluster
+from tests.support.builders.failover import NOT_READY, at, tainted
 
 READY = [{"conditionType": "Ready", "operator": "In", "statusValues": ["True"]}]
 DRAIN = {"key": "drain", "effect": "NoExecute"}

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 import pytest
 
 from karmada_py.engine.framework.observer import Observer
-from tests.builders import (
+from tests.support.builders import (
     AGGREGATED,
     CORDON,
     DUPLICATED,
@@ -19,7 +19,7 @@ from tests.builders import (
     weighted,
     where,
 )
-from tests.unit.engine.scheduling import (
+from tests.support.scheduling import (
     changed,
     edited,
     filtering,

@@ -1,23 +1,12 @@
 import pytest
 
 from karmada_py.api import keys
-from karmada_py.api.kinds import model_for
 from karmada_py.engine.failover.eviction import undone
 from karmada_py.engine.model.request import key_of, targets_of
 from karmada_py.engine.quota.reclaim import overdrawn, reclaim
-from tests.builders import DUPLICATED, DYNAMIC, EVEN, cluster, only, spread
-from tests.quotas import GPU, elastic, federated, with_gpus
-from tests.unit.engine.scheduling import NOW, edited, fleet_of, place, refusal, reserved, workload
-
-
-def governed(fleet, *quotas):
-    for raw in quotas:
-        fleet.add_quota(model_for(raw["apiVersion"], raw["kind"]).model_validate(raw))
-    return fleet
-
-
-def capped(cpu, clusters="ab"):
-    return governed(fleet_of(*(cluster(name, 50) for name in clusters)), elastic("q", ["default"], max={"cpu": cpu}))
+from tests.support.builders import DUPLICATED, DYNAMIC, EVEN, cluster, only, spread
+from tests.support.builders.quotas import GPU, elastic, federated, with_gpus
+from tests.support.scheduling import NOW, capped, edited, fleet_of, governed, place, refusal, reserved, workload
 
 
 def account(fleet, name="q"):

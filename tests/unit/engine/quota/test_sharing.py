@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota
 from karmada_py.engine.quota.sharing import share_out
 from karmada_py.engine.quota.tree import Cap, Tree
-from tests.quotas import GPU, elastic, federated
+from tests.support.builders.quotas import GPU, elastic, federated
 
 
 def quota(name, min=None, max=None, weight=None, resource=GPU, leaf=True, **spec):

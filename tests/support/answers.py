@@ -1,0 +1,46 @@
+"""Builds inputs for the commands that simulate, and reads their JSON."""
+
+import json
+import re
+
+from tests.support.builders import deployment, policy
+from tests.support.harness import ROOT
+
+FAILOVER = {"failover": {"cluster": {}}}
+
+
+def app(name, placement, replicas=2, cpu=1, *, created=None, requests=None, **spec):
+    """A Deployment, and a policy of the same name for it alone."""
+    template = deployment("default", name, replicas, cpu, requests=requests)
+    if created:
+        template["metadata"] |= {"creationTimestamp": f"2026-01-{created:02}T00:00:00Z", "uid": f"uid-{name}"}
+    return template, policy("default", placement, name, select={"name": name}, **spec)
+
+
+def with_claim(template):
+    template["spec"]["template"]["spec"]["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    return template
+
+
+def placements(bindings):
+    return {
+        item["spec"]["resource"]["name"]: {
+            target["name"]: target.get("replicas", 0) for target in item["spec"].get("clusters", [])
+        }
+        for item in bindings
+    }
+
+
+def planned(result):
+    return placements(json.loads(result.stdout)["items"])
+
+
+def words(text):
+    """Without the line breaks and padding of a table."""
+    return " ".join(text.split())
+
+
+def documented_runs():
+    """The output that the docs show for each command line."""
+    page = (ROOT / "docs/simulation.md").read_text()
+    return dict(re.findall(r"```console\n\$ karmada-py ([^\n]*)\n(.*?)```", page, re.DOTALL))

@@ -1,0 +1,32 @@
+"""What the Works of a template add up to on its binding."""
+
+import pytest
+
+from karmada_py.controllers.binding.status import status_item, works_of
+from karmada_py.engine.delivery.planning import DesiredWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.workloads.interpreter.diagnosis import Ailment, Diagnosis
+from tests.support.builders.manifests import KINDS, holds, workload
+from tests.support.builders.works import binding, delivered
+
+
+@pytest.mark.parametrize(
+    ("template_uid", "bound_uid", "heard"),
+    [("new", "new", ["b"]), ("new", "old", []), ("new", "", ["b"]), ("", "old", ["a"]), ("", "", ["a", "b"])],
+)
+def test_only_the_works_of_this_very_template_speak_for_it(template_uid, bound_uid, heard):
+    old, new = (workload("Job", {"uid": uid}) for uid in ("old", "new"))
+    works = {"a": delivered(old, "a", DesiredWork(1)), "b": delivered(new, "b", DesiredWork(1))}
+    bound = binding(new, {"a": 1, "b": 1})
+    bound = bound.replace(spec=bound.spec.replace(resource=bound.spec.resource.replace(uid=bound_uid)))
+
+    assert list(works_of(template_uid, bound, works)) == heard
+
+
+def test_a_failed_job_stays_failed_when_its_member_is_down_and_its_last_report_called_it_healthy():
+    work = delivered(workload("Job"), "a", DesiredWork(1)).work.to_json()
+    work["status"]["manifestStatuses"][0]["status"] = {"conditions": [holds("Failed", reason="DeadlineExceeded")]}
+
+    item = status_item(TrackedWork.parse(work), 1, False, KINDS)
+
+    assert Diagnosis.of(item) == Diagnosis(Ailment.FAILED, "DeadlineExceeded", tolerated=True)

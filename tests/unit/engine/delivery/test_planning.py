@@ -1,0 +1,85 @@
+"""Plans and Works for situations that are slow or awkward to bring about on real clusters."""
+
+from datetime import timedelta
+
+from karmada_py.api import keys
+from karmada_py.engine.delivery.planning import DeliveryInput, DesiredWork, Removal, plan
+from karmada_py.engine.delivery.tracked_work import Retirement
+from tests.support.builders.manifests import KINDS, obj, template, workload
+from tests.support.builders.works import NOW, binding, delivered, destination
+
+WEB = workload(replicas=4)
+
+
+def planned(raw, bound, shares, *destinations, **more):
+    works = {cluster: delivered(raw, cluster, share) for cluster, share in shares.items()}
+    fleet = {each.cluster.metadata.name: each for each in (*map(destination, "abc"), *destinations)}
+    return plan(
+        DeliveryInput(template(raw), KINDS.rule_for(raw), bound, works, {}, frozenset(), fleet.get, NOW, **more)
+    )
+
+
+def test_a_replacement_on_a_dead_member_does_not_count():
+    shares = {"a": DesiredWork(4), "b": DesiredWork(4, grown_from=0)}
+
+    assert planned(WEB, binding(WEB, {"b": 4}), shares).removals.keys() == {"a"}
+    assert planned(WEB, binding(WEB, {"b": 4}), shares, destination("b", ready=False)).removals == {}
+
+
+def test_a_refused_workload_is_cleared_only_if_its_profile_says_so_and_it_was_not_evicted():
+    refused, shares = binding(WEB, {}, "False"), {"a": DesiredWork(4)}
+    task = {"fromCluster": "a", "reason": "TaintUntolerated", "producer": "TaintManager"}
+    evicted = binding(WEB, {}, "False", gracefulEvictionTasks=[task])
+
+    assert planned(WEB, refused, shares).removals == {}
+    assert planned(WEB, refused, shares, clears_when_refused=True).removals.keys() == {"a"}
+    assert planned(WEB, evicted, shares, clears_when_refused=True).removals == {}
+
+
+def test_a_leaving_cluster_keeps_its_copy_until_the_scheduler_has_had_its_chance():
+    def removals(since):
+        leaving = destination("a", deletionTimestamp=since)
+        return planned(WEB, binding(WEB, {"a": 4}), {"a": DesiredWork(4)}, leaving).removals
+
+    assert removals(NOW + timedelta(seconds=1)) == {}
+    assert removals(NOW) == {"a": Removal(Retirement.UNJOINED, preserves=False)}
+
+
+def test_a_binding_that_only_follows_others_takes_no_placed_copy_away():
+    config = obj("ConfigMap")
+    follower = binding(config, {}, placement=None)
+
+    assert planned(
+        config, follower, {"a": DesiredWork(), "b": DesiredWork(is_dependency_only=True)}
+    ).removals.keys() == {"b"}
+
+
+def test_a_jobs_completions_go_to_a_new_cluster_or_stay_where_they_are():
+    job = workload("Job", parallelism=2, completions=10)
+    shares = {"a": DesiredWork(1, completions=5), "b": DesiredWork(1, completions=5)}
+
+    assert planned(job, binding(job, {"a": 1, "c": 1}), shares).shares["c"].completions == 5
+    stuck = planned(job, binding(job, {"a": 2}), shares | {"a": DesiredWork(2, completions=5)})
+    assert (stuck.lacks_completions, stuck.move.held) == (True, ("b",))
+
+
+def test_a_held_copy_does_not_follow_the_template():
+    old = delivered(WEB, "a", DesiredWork(4))
+    changed = workload(replicas=4, minReadySeconds=9)
+
+    assert delivered(changed, "a", DesiredWork(4, is_frozen=True), old).manifest == old.manifest
+    assert delivered(changed, "a", DesiredWork(4), old).manifest["spec"]["minReadySeconds"] == 9
+
+
+def test_a_dependency_is_needed_until_the_rollout_that_drops_it_is_over():
+    def step(config, old, health):
+        raw = workload(replicas=1, pod={"volumes": [{"name": "config", "configMap": {"name": config}}]})
+        return delivered(raw, "a", DesiredWork(1), old, health, propagateDeps=True)
+
+    rolling = step("two", step("one", None, "Healthy"), "Unhealthy")
+    rolled = step("two", rolling, "Healthy")
+
+    assert (
+        rolling.annotations[keys.DEPENDENCIES] == rolled.annotations[keys.DEPENDENCIES] == "ConfigMap/one,ConfigMap/two"
+    )
+    assert step("two", rolled, "Healthy").annotations[keys.DEPENDENCIES] == "ConfigMap/two"
