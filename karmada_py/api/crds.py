@@ -118,6 +118,8 @@ def definition_of(model: type[Resource]) -> Json:
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes YAML without aliases."""
+
     def ignore_aliases(self, data: object) -> bool:
         return True
 

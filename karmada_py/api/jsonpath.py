@@ -47,6 +47,8 @@ _Step = str | int | _Each
 
 @dataclass(frozen=True, slots=True)
 class JsonPath:
+    """A parsed JSONPath, in kubectl's dialect."""
+
     steps: tuple[_Step, ...]
 
     def find(self, document: Any) -> list[Any]:

@@ -10,6 +10,8 @@ from karmada_py.api.names import is_label_key, is_label_value
 
 
 class _Requirement(Model):
+    """One requirement of a label selector."""
+
     key: str
     """The label or field to look at."""
     operator: str

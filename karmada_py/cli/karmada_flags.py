@@ -15,6 +15,8 @@ from karmada_py.cli import flags
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """Flags of karmada-scheduler that have no effect here for one reason."""
+
     why: str
     switches: tuple[str, ...] = ()
     """Go's booleans, which take a value only after `=`."""

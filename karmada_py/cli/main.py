@@ -12,6 +12,8 @@ from karmada_py.cli import commands
 
 
 class _Commands(click.Group):
+    """The subcommands: one for each module in `commands`, imported when it is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 

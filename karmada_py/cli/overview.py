@@ -37,6 +37,8 @@ M = TypeVar("M", bound=meta.Resource)
 
 @dataclass(frozen=True, slots=True)
 class ClusterRow:
+    """One Cluster in the output of `get`."""
+
     name: str
     status: tuple[str, ...]
     """Ready, NotReady or Unknown, and then whatever else keeps work away."""
@@ -65,8 +67,8 @@ class ClusterRow:
 
 
 @dataclass(frozen=True, slots=True)
-class Copy:
-    """An object without replicas counts as one replica."""
+class MemberObject:
+    """A template's object on one member. An object without replicas counts as one replica."""
 
     cluster: str
     ready: int | None
@@ -77,8 +79,10 @@ class Copy:
 
 @dataclass(frozen=True, slots=True)
 class WorkloadRow:
+    """One binding in the output of `get`."""
+
     key: TemplateKey
-    copies: tuple[Copy, ...]
+    members: tuple[MemberObject, ...]
     wanted: int
     status: str
     message: str
@@ -89,8 +93,8 @@ class WorkloadRow:
         shares = {name: count if request.has_replicas else 1 for name, count in request.current.items()}
         shares |= {target.name: 1 for user in binding.spec.required_by for target in user.clusters}
         reports = {item.cluster_name: item for item in binding.status.aggregated_status}
-        copies = tuple(
-            Copy(
+        members = tuple(
+            MemberObject(
                 name,
                 None if name in down else _ready(reports.get(name), shares.get(name, 0)),
                 shares.get(name, 0),
@@ -99,12 +103,12 @@ class WorkloadRow:
             for name in sorted(shares.keys() | reports.keys())
         )
         wanted = request.replicas if request.is_divided else sum(shares.values()) or request.replicas
-        return cls(TemplateKey.of(binding.spec.resource), copies, wanted, *_verdict(binding, copies))
+        return cls(TemplateKey.of(binding.spec.resource), members, wanted, *_verdict(binding, members))
 
     @property
     def ready(self) -> int:
-        """Old copies serve until they are removed, so they count."""
-        return sum(copy.ready or 0 for copy in self.copies)
+        """The objects on members that are being left serve until they are removed, so they count."""
+        return sum(member.ready or 0 for member in self.members)
 
 
 def _ready(report: AggregatedStatusItem | None, share: int) -> int:
@@ -118,15 +122,15 @@ def _ready(report: AggregatedStatusItem | None, share: int) -> int:
     return share if report.health == "Healthy" else 0
 
 
-def _verdict(binding: Binding, copies: Sequence[Copy]) -> tuple[str, str]:
+def _verdict(binding: Binding, members: Sequence[MemberObject]) -> tuple[str, str]:
     """One word, and for what needs the user a sentence."""
-    status, staying = binding.status, [copy for copy in copies if not copy.leaving]
+    status, staying = binding.status, [member for member in members if not member.leaving]
     scheduled, attention = (meta.find_condition(status.conditions, each) for each in (SCHEDULED, NEEDS_ATTENTION))
     if attention:
         return NEEDS_ATTENTION, attention.message
     if scheduled and scheduled.status == "False":
         return scheduled.reason or "Unschedulable", scheduled.message
-    reachable = {copy.cluster for copy in staying if copy.ready is not None}
+    reachable = {member.cluster for member in staying if member.ready is not None}
     for item in status.aggregated_status:
         if item.cluster_name in reachable and item.applied_message and not item.applied:
             return "NotApplied", f"{item.cluster_name}: {item.applied_message}"
@@ -137,12 +141,12 @@ def _verdict(binding: Binding, copies: Sequence[Copy]) -> tuple[str, str]:
         is_ready = healthy.status == "True" and healthy.observed_generation == binding.metadata.generation
     else:  # Karmada's bindings have no such condition
         unhealthy = {item.cluster_name for item in status.aggregated_status if item.health == "Unhealthy"}
-        is_ready = all((copy.ready or 0) >= copy.wanted and copy.cluster not in unhealthy for copy in staying)
+        is_ready = all((member.ready or 0) >= member.wanted and member.cluster not in unhealthy for member in staying)
     words = {
         "Finished": mobility_of(binding) is Mobility.FINISHED,
         "Pending": not scheduled and not staying,
-        "Degraded": any(copy.ready is None for copy in staying),
-        "Moving": any(copy.leaving and copy.ready is not None for copy in copies),
+        "Degraded": any(member.ready is None for member in staying),
+        "Moving": any(member.leaving and member.ready is not None for member in members),
         "NotReady": not is_ready,
     }
     message = healthy.message if healthy and healthy.reason == HealthReason.NOT_READY else ""

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Backoff:
+    """An exponential back-off, in seconds."""
+
     first: float
     longest: float
 

@@ -43,6 +43,8 @@ EVERYTHING = ListOptions()
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """One page of a list response."""
+
     items: list[Json]
     resource_version: str
 

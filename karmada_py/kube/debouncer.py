@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 
 class Debouncer:
+    """Merges many requests for an action into few runs of it."""
+
     def __init__(self, action: Callable[[], None], pause: Callable[[], float]) -> None:
         """`pause` gives the least number of seconds between two runs."""
         self._action, self._pause = action, pause

@@ -15,6 +15,8 @@ _API_VERSION = re.compile(r"([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9-]*")
 
 @dataclass(frozen=True, slots=True)
 class Served:
+    """A resource in an API server's discovery document."""
+
     resource: Resource
     verbs: frozenset[str]
     subresources: frozenset[str]
@@ -22,12 +24,16 @@ class Served:
 
 @dataclass(frozen=True, slots=True)
 class Catalog:
+    """Every resource that an API server serves."""
+
     served: tuple[Served, ...]
     failed: Mapping[str, KubeError]
     """The API versions that exist but did not answer, so their kinds are missing from `served`."""
 
 
 class Discovery:
+    """A cached discovery client, which maps kinds to resources."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self._known: dict[str, dict[str, Served]] = {}

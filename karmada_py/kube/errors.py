@@ -9,6 +9,8 @@ _MAX_FOREIGN_BODY = 200
 
 
 class KubeError(Exception):
+    """Any failure in talking to an API server."""
+
     def __init__(self, message: str) -> None:
         # A server's words and a kubeconfig's names end up on terminals, which must show them and not obey them.
         line = " ".join(message.split())
@@ -43,15 +45,15 @@ class ApiError(KubeError):
 
 
 class Unauthorized(ApiError):
-    pass
+    """401: the server does not accept the credentials."""
 
 
 class Forbidden(ApiError):
-    pass
+    """403: authorization or admission refused the request."""
 
 
 class NotFound(ApiError):
-    pass
+    """404: the object, its namespace or its resource does not exist."""
 
 
 class Conflict(ApiError):
@@ -59,7 +61,7 @@ class Conflict(ApiError):
 
 
 class AlreadyExists(Conflict):
-    pass
+    """409: an object of that name exists."""
 
 
 class Expired(ApiError):
@@ -67,15 +69,15 @@ class Expired(ApiError):
 
 
 class Invalid(ApiError):
-    pass
+    """400, 413 or 422: the server will not take the request as it is."""
 
 
 class TooManyRequests(ApiError):
-    pass
+    """429: the server is shedding load."""
 
 
 class ServerError(ApiError):
-    pass
+    """5xx: the server failed."""
 
 
 _BY_CODE: dict[int, type[ApiError]] = {

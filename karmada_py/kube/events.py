@@ -46,6 +46,8 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class _Event:
+    """An Event that waits to be sent."""
+
     subject: Subject
     type: str
     reason: str
@@ -55,7 +57,7 @@ class _Event:
     """The component that speaks, if not the recorder's own."""
 
 
-_Lane = OrderedDict[int, _Event]
+_Queue = OrderedDict[int, _Event]
 
 
 class EventRecorder:
@@ -74,14 +76,14 @@ class EventRecorder:
         self._source = {"component": component, "host": socket.gethostname()}
         self._busy = busy
         self._patience = patience
-        self._warnings, self._normal, self._droppable = self._lanes = _Lane(), _Lane(), _Lane()
+        self._warnings, self._normal, self._droppable = self._queues = _Queue(), _Queue(), _Queue()
         self._said: OrderedDict[int, int] = OrderedDict()  # hashes, to stay small
         self._recorded = asyncio.Event()
         self._refusal_logged = False
 
     @property
     def pending(self) -> int:
-        return sum(map(len, self._lanes))
+        return sum(map(len, self._queues))
 
     def warning(self, subject: Subject, reason: str, message: str, *, topic: str = "", source: str = "") -> None:
         self._record(self._warnings, topic, _Event(subject, "Warning", reason, message, time.time(), source))
@@ -90,8 +92,8 @@ class EventRecorder:
         self, subject: Subject, reason: str, message: str, *, topic: str = "", droppable: bool = False, source: str = ""
     ) -> None:
         """Of the droppable Events of a backlog, only the last few are sent."""
-        lane = self._droppable if droppable else self._normal
-        self._record(lane, topic, _Event(subject, "Normal", reason, message, time.time(), source))
+        queue = self._droppable if droppable else self._normal
+        self._record(queue, topic, _Event(subject, "Normal", reason, message, time.time(), source))
 
     def unreadable(self, found: Unreadable) -> None:
         raw = {"apiVersion": found.resource.api_version, "kind": found.resource.kind, "metadata": found.metadata}
@@ -103,16 +105,16 @@ class EventRecorder:
             if not self.pending:
                 self._recorded.clear()
                 await self._recorded.wait()
-            if (lane := self._next_lane()) is None:
+            if (queue := self._next_queue()) is None:
                 await asyncio.sleep(_POLL_SECONDS)
                 continue
-            about, event = next(iter(lane.items()))
+            about, event = next(iter(queue.items()))
             if not await self._send(event):
                 await asyncio.sleep(_RETRY_SECONDS)
-            elif lane.get(about) is event:
-                del lane[about]
+            elif queue.get(about) is event:
+                del queue[about]
 
-    def _record(self, lane: _Lane, topic: str, event: _Event) -> None:
+    def _record(self, queue: _Queue, topic: str, event: _Event) -> None:
         about, says = hash((event.subject, topic)), hash((event.type, event.reason, event.message))
         if self._said.get(about) == says:
             return
@@ -120,22 +122,22 @@ class EventRecorder:
         self._said.move_to_end(about)
         if len(self._said) > _MAX_REMEMBERED:
             self._said.popitem(last=False)
-        for other in self._lanes:
-            if other is not lane:
+        for other in self._queues:
+            if other is not queue:
                 other.pop(about, None)
-        lane[about] = event
-        if len(lane) > (_MAX_PENDING_DROPPABLE if lane is self._droppable else _MAX_PENDING):
-            dropped, _ = lane.popitem(last=False)
+        queue[about] = event
+        if len(queue) > (_MAX_PENDING_DROPPABLE if queue is self._droppable else _MAX_PENDING):
+            dropped, _ = queue.popitem(last=False)
             self._said.pop(dropped, None)
         self._recorded.set()
 
-    def _next_lane(self) -> _Lane | None:
+    def _next_queue(self) -> _Queue | None:
         if not self._busy():
-            return next(filter(None, self._lanes), None)
+            return next(filter(None, self._queues), None)
         overdue = time.time() - self._patience
-        for lane in (self._warnings, self._normal):
-            if lane and next(iter(lane.values())).at <= overdue:
-                return lane
+        for queue in (self._warnings, self._normal):
+            if queue and next(iter(queue.values())).at <= overdue:
+                return queue
         return None
 
     async def _send(self, event: _Event) -> bool:

@@ -27,11 +27,13 @@ _RELEASE_PAUSE_SECONDS = 0.1
 
 
 class LeadershipLost(KubeError):
-    pass
+    """This process could not renew the Lease in time, and must stop writing."""
 
 
 @dataclass(frozen=True, slots=True)
 class LeaseSettings:
+    """The Lease to compete for, and client-go's three periods, in seconds."""
+
     key: Key
     duration: float = 15
     renew_deadline: float = 10

@@ -12,6 +12,8 @@ _SERVER = re.compile(r"no answer from \S+")
 
 @dataclass(slots=True)
 class _Cause:
+    """When one cause of failure was last logged, and how many repeats were left out since."""
+
     logged_at: float
     left_out: int = 0
 

@@ -25,6 +25,8 @@ _SERVER_START_SECONDS = 10.0
 
 @dataclass(frozen=True, slots=True)
 class Unreadable:
+    """An object that the server holds and our model cannot parse."""
+
     resource: Resource
     metadata: Json
     message: str
@@ -50,6 +52,8 @@ class Cache(Protocol):
 
 
 class Store(Generic[T]):
+    """An informer's cache: the newest known version of each object, by key."""
+
     def __init__(self, resource: Resource, parse: Callable[[Json], T]) -> None:
         self.resource = resource
         self.synced = asyncio.Event()

@@ -22,6 +22,8 @@ _CONNECT_SECONDS = 10.0
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """The client-side limits on requests to one API server."""
+
     concurrency: int = 32
     """Requests in flight, watches aside."""
     qps: float = 0
@@ -41,6 +43,8 @@ def longest_silence(watch_seconds: int) -> float:
 
 
 class TokenBucket:
+    """A rate limiter that allows `burst` requests at once and `qps` a second after that."""
+
     def __init__(self, qps: float, burst: int) -> None:
         self._qps = qps
         self._burst = self._tokens = float(max(burst, 1))
@@ -54,6 +58,8 @@ class TokenBucket:
 
 
 class Transport:
+    """The HTTP session with one API server."""
+
     def __init__(self, connection: Connection, limits: Limits, may_write: Callable[[], bool]) -> None:
         self._connection = connection
         self._may_write = may_write

@@ -21,6 +21,8 @@ _CONFLICT_BACKOFF = Backoff(first=0.005, longest=5)
 
 
 class WorkQueue(Generic[K]):
+    """A rate-limited work queue with priorities, like client-go's."""
+
     def __init__(self, name: str, backoff: Backoff = DEFAULT_BACKOFF) -> None:
         self.name = name
         self.idle = asyncio.Event()

@@ -21,6 +21,8 @@ from karmada_py.sandbox.process import LOOPBACK
 
 @dataclass(frozen=True, slots=True)
 class Span:
+    """A span as the collector received it."""
+
     name: str
     trace_id: str
     span_id: str

@@ -15,6 +15,8 @@ class ApiError(SandboxError):
 
 
 class MissingExtra(SandboxError):
+    """A package that only the sandbox needs is not installed."""
+
     def __init__(self, package: str) -> None:
         super().__init__(
             f"the sandbox needs {package}: reinstall karmada-py with its 'sandbox' extra, or pip install it"

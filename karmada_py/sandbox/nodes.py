@@ -16,12 +16,16 @@ _PHASES = {"ready": "Running", "unready": "Running", "succeeded": "Succeeded", "
 
 def node(name: str, capacity: Mapping[str, str] = DEFAULT_CAPACITY) -> Json:
     """A Ready node. It stays so, because no sandbox runs the controller that would miss its heartbeat."""
-    room = {**DEFAULT_CAPACITY, **capacity}
+    resources = {**DEFAULT_CAPACITY, **capacity}
     return {
         "apiVersion": "v1",
         "kind": "Node",
         "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}},
-        "status": {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]},
+        "status": {
+            "capacity": resources,
+            "allocatable": resources,
+            "conditions": [{"type": "Ready", "status": "True"}],
+        },
     }
 
 

@@ -20,6 +20,8 @@ LUA_VERSION = "5"
 
 @dataclass(frozen=True, slots=True)
 class _Bundle:
+    """The conda-forge packages that are installed together in one folder."""
+
     folder: str
     title: str
     packages: tuple[str, ...]

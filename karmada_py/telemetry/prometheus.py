@@ -9,6 +9,8 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 
 
 class PrometheusReader(PrometheusMetricReader):
+    """A metric reader that renders the page at /metrics."""
+
     def __init__(self) -> None:
         self._served = CollectorRegistry()
         ProcessCollector(registry=self._served)

@@ -40,7 +40,7 @@ _ENUM_ENDINGS = (
 
 
 class BadTelemetrySetting(Exception):
-    pass
+    """An OTEL_* variable has a value that cannot be used."""
 
 
 class Telemetry:

@@ -24,6 +24,8 @@ _MAX_REVIEW_BYTES = 7 * 2**20  # the old and the new object, each as large as an
 
 
 class Server:
+    """The webhook's HTTPS server, whose certificate can change while it runs."""
+
     def __init__(self, host: str, port: int) -> None:
         """Takes the port at once, so that a clash is a start-up error."""
         self._socket = _bind(Address(host, port))

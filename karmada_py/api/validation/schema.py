@@ -15,6 +15,8 @@ _VALIDATIONS = "x-kubernetes-validations"
 
 
 class _Generator(GenerateJsonSchema):
+    """Turns a model into the structural schema that a CRD needs."""
+
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> Json:
         # An empty default only stands for "unset", and must not be stored.
         return super().default_schema(schema) if schema.get("default") else self.generate_inner(schema["schema"])

@@ -29,6 +29,8 @@ _ALLOCATIONS_PER_COLLECTION = 5000
 
 @dataclass(frozen=True, slots=True)
 class _Flags:
+    """The flags of `run`, as click parsed them."""
+
     kubeconfig: str | None
     context: str | None
     master: str | None

@@ -15,6 +15,8 @@ MEMBERS = ("eu-1", "eu-2", "us-1")
 
 @dataclass(frozen=True, slots=True)
 class Examples:
+    """The example Clusters, policies and templates."""
+
     clusters: list[Cluster]
     policies: list[Json]
     workloads: list[Json]

@@ -41,12 +41,16 @@ _CONFIG = {
 
 @dataclass(frozen=True, slots=True)
 class View:
+    """The fleet at one moment, as `get` would show it."""
+
     clusters: list[ClusterRow]
     workloads: list[WorkloadRow]
 
 
 @dataclass(frozen=True, slots=True)
 class Federation:
+    """The running processes of one demo."""
+
     host: ControlPlane
     members: dict[str, Member]
     operator: Operator

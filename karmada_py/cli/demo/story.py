@@ -77,7 +77,7 @@ def _show_trace(report: Report, federation: Federation) -> None:
         return [
             root
             for root in roots
-            if sum(span.name == "apply" for span in collector.trace(root.trace_id)) >= len(row.copies)
+            if sum(span.name == "apply" for span in collector.trace(root.trace_id)) >= len(row.members)
         ]
 
     (root, *_) = whole_traces(federation.wait_until("the trace has arrived", whole_traces))
@@ -108,7 +108,9 @@ def _lose_a_member(report: Report, federation: Federation, examples: Examples) -
             if news not in said:
                 said.add(news)
                 report.say(f"{time.monotonic() - killed:5.1f} s  {news}")
-        have_left = not any(copy.cluster == _VICTIM and not copy.leaving for row in moving for copy in row.copies)
+        have_left = not any(
+            member.cluster == _VICTIM and not member.leaving for row in moving for member in row.members
+        )
         return have_left and all(row.status == "Ready" and row.ready == row.wanted for row in moving)
 
     federation.wait_until("the replicas have moved", all_have_moved)
@@ -144,15 +146,15 @@ def _stay(report: Report, federation: Federation) -> None:
 
 
 def _progress(row: WorkloadRow) -> str:
-    shares = " ".join(f"{copy.cluster}:{copy.wanted}" for copy in row.copies if not copy.leaving)
+    shares = " ".join(f"{member.cluster}:{member.wanted}" for member in row.members if not member.leaving)
     return f"{row.key.name} has {row.ready}/{row.wanted} ready, placed on {shares or 'no cluster'}"
 
 
 def _capacity_has_caught_up(view: View) -> bool:
     """A member's capacity is written a moment after its pods have started."""
-    copies = [copy for row in view.workloads for copy in row.copies]
+    members = [member for row in view.workloads for member in row.members]
     return all(
-        row.used.get(PODS, 0) >= sum(copy.wanted for copy in copies if copy.cluster == row.name)
+        row.used.get(PODS, 0) >= sum(member.wanted for member in members if member.cluster == row.name)
         for row in view.clusters
         if row.is_ready
     )

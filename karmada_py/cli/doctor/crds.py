@@ -32,6 +32,8 @@ _FIELDS_SHOWN = 3
 
 
 class _State(Enum):
+    """How a CRD on the host compares with this version's."""
+
     CURRENT = auto()
     KARMADAS = auto()
     UNSEEN = auto()

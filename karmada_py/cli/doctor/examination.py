@@ -18,6 +18,8 @@ Status = Literal["ok", "warning", "failed"]
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """The result of one check, and what to do about it."""
+
     status: Status
     message: str
     remedy: str = ""

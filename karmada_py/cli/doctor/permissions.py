@@ -22,6 +22,8 @@ _REVIEWS = Resource("authorization.k8s.io/v1", "SubjectAccessReview", "subjectac
 
 
 class _Need(NamedTuple):
+    """One permission that the operator needs, and where it needs it."""
+
     permission: Permission
     place: Key
     """An empty namespace or name stands for all."""

@@ -77,6 +77,8 @@ def _no_garbage_collection() -> Iterator[None]:
 
 
 class _Loader:
+    """Reads documents into objects, and collects every mistake so that all are reported at once."""
+
     def __init__(self, namespace: str) -> None:
         self._namespace = namespace
         self._inputs = Inputs()

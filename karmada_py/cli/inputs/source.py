@@ -99,6 +99,8 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Mistake:
+    """A problem in an input file, and where it is."""
+
     origin: Origin
     subject: str
     """The object, such as `Deployment web`, if that much could be read."""

@@ -69,6 +69,8 @@ def _line(event: Any) -> int:
 
 
 class _Builder:
+    """Builds the documents of one YAML text."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._next_event: Any = _Parser(text).get_event
@@ -159,6 +161,8 @@ def _merged(value: Any, event: Any) -> Json:
 
 @dataclass(slots=True)
 class _Level:
+    """An open mapping or sequence, while a field's line is looked for."""
+
     path: FieldPath
     is_mapping: bool
     children: int = 0

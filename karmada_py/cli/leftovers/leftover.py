@@ -53,16 +53,16 @@ class SearchResult:
 
 
 def was_delivered(live: Json, cluster: str) -> bool:
-    """Whether we put the object there. A member's controllers copy our marks to what they make, such as ReplicaSets."""
+    """Whether we put the object there. A member's controllers copy our labels to ReplicaSets and the like."""
     if not is_ours(live, execution_namespace(cluster)):
         return False
-    key, notes = TemplateKey.of_manifest(live), live["metadata"]["annotations"]
+    key, annotations = TemplateKey.of_manifest(live), live["metadata"]["annotations"]
     is_written_by_us = any(
         each.get("manager") == FIELD_MANAGER for each in objects_at(live, "metadata", "managedFields")
     )
     is_owned = bool(dig(live, "metadata", "ownerReferences"))
-    if notes.get(keys.WORK_NAME) in (work_name(key), work_name(key, taken=True)):
+    if annotations.get(keys.WORK_NAME) in (work_name(key), work_name(key, taken=True)):
         return is_written_by_us or not is_owned
     # Only a Work that no binding made can have a name that is not derived from its object's.
-    is_from_binding = keys.BINDING_NAME in notes or keys.CLUSTER_BINDING_NAME in notes
+    is_from_binding = keys.BINDING_NAME in annotations or keys.CLUSTER_BINDING_NAME in annotations
     return is_written_by_us and not is_owned and not is_from_binding

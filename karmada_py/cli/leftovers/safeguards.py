@@ -18,9 +18,11 @@ _STORAGE = (("", "PersistentVolume"), ("", "PersistentVolumeClaim"))
 
 
 class Action(StrEnum):
+    """What `prune` does with a leftover."""
+
     DELETE = "delete"
     RELEASE = "release"
-    """Our marks come off, and the object keeps running."""
+    """Our labels and annotations come off, and the object keeps running."""
     SKIP = "skip"
 
 

@@ -18,6 +18,8 @@ _NOT_PLAIN = re.compile(r"[^\x00-\x7e]+")
 
 
 class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """Writes YAML without aliases, and quotes strings that kubectl would read as another type."""
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from rich.text import Text
 
 from karmada_py.api.base import Json
-from karmada_py.cli.overview import ClusterRow, Copy, WorkloadRow
+from karmada_py.cli.overview import ClusterRow, MemberObject, WorkloadRow
 from karmada_py.cli.reports.documents import reference
 from karmada_py.cli.reports.phrases import _bar, name_of
 from karmada_py.cli.reports.terminal import Report, safe
@@ -34,8 +34,13 @@ def print_clusters(report: Report, clusters: Sequence[ClusterRow]) -> None:
 
 def print_workloads(report: Report, workloads: Sequence[WorkloadRow], namespace: str) -> None:
     def row(workload: WorkloadRow) -> tuple[str | Text, ...]:
-        copies = report.listed([_copy(copy) for copy in workload.copies], separator=" ") or "-"
-        return name_of(workload.key, namespace), f"{workload.ready}/{workload.wanted}", _status(workload.status), copies
+        members = report.listed([_readiness(member) for member in workload.members], separator=" ") or "-"
+        return (
+            name_of(workload.key, namespace),
+            f"{workload.ready}/{workload.wanted}",
+            _status(workload.status),
+            members,
+        )
 
     report.section()
     if not workloads:
@@ -60,12 +65,12 @@ def workload_json(workload: WorkloadRow) -> Json:
         "wanted": workload.wanted,
         "status": workload.status,
         "message": workload.message,
-        "clusters": [asdict(copy) for copy in workload.copies],
+        "clusters": [asdict(member) for member in workload.members],
     }
 
 
-def _copy(copy: Copy) -> str:
-    return f"{copy.cluster}:{'?' if copy.ready is None else copy.ready}/{copy.wanted}"
+def _readiness(member: MemberObject) -> str:
+    return f"{member.cluster}:{'?' if member.ready is None else member.ready}/{member.wanted}"
 
 
 def _status(text: str) -> Text:

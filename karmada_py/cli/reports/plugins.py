@@ -16,6 +16,8 @@ from karmada_py.engine.simulation.replay import Replay, Slot, slots_of, without
 
 @dataclass(frozen=True, slots=True)
 class Measured:
+    """A replay of every decision, and what each plugin cost in it."""
+
     replay: Replay
     stopwatches: Mapping[str, Stopwatch]
 

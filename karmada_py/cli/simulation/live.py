@@ -99,7 +99,7 @@ async def _list_if_allowed(host: Client, resource: Resource) -> list[Json]:
 
 
 async def _list(host: Client, resources: Iterable[Resource]) -> list[Json]:
-    return [_harmless(raw) for resource in resources async for page in host.pages(resource) for raw in page.items]
+    return [_harmless(raw) for resource in resources for raw in await host.list(resource)]
 
 
 def _harmless(raw: Json) -> Json:
@@ -110,8 +110,8 @@ def _harmless(raw: Json) -> Json:
     is_override = any(kind == (each.api_version, each.kind) for each in _OVERRIDES)
     if kind == ("v1", "Secret") or is_override:
         # Several tools keep a whole copy of the object in an annotation.
-        notes = metadata.get("annotations") or {}
-        metadata["annotations"] = {key: notes[key] for key in CLAIM_ANNOTATIONS if key in notes}
+        annotations = metadata.get("annotations") or {}
+        metadata["annotations"] = {key: annotations[key] for key in CLAIM_ANNOTATIONS if key in annotations}
         kept = _image_rules(raw) if is_override else {}
         return {"apiVersion": raw["apiVersion"], "kind": raw["kind"], "metadata": metadata, **kept}
     if kind == (Cluster.KIND.api_version, Cluster.KIND.kind):

@@ -14,6 +14,8 @@ Command = Callable[..., None]
 
 @dataclass(frozen=True, slots=True)
 class Sources:
+    """Where a simulation reads its objects from."""
+
     files: tuple[str, ...]
     recursive: bool
     namespace: str

@@ -28,6 +28,8 @@ class HostState(NamedTuple):
 
 
 class _Name(BaseModel):
+    """The metadata that every object in a snapshot must have."""
+
     name: str
     namespace: str = ""
     labels: dict[str, str] = {}
@@ -35,12 +37,16 @@ class _Name(BaseModel):
 
 
 class _Envelope(BaseModel):
+    """The fields that every object in a snapshot must have."""
+
     api_version: str = Field(alias="apiVersion")
     kind: str
     metadata: _Name
 
 
 class _Version1(BaseModel):
+    """The first version of the snapshot format."""
+
     taken_at: Time = Field(alias="takenAt")
     objects: list[_Envelope]
 

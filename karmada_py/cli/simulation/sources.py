@@ -26,6 +26,8 @@ from karmada_py.engine.simulation.state import State, read_state
 
 @dataclass(frozen=True, slots=True)
 class _Files:
+    """What a list of files holds: objects, and snapshots."""
+
     inputs: Inputs
     objects: Sequence[Object]
     saved: Sequence[HostState]

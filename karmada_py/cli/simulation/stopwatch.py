@@ -11,12 +11,16 @@ from karmada_py.engine.framework.observer import Notes, Observer, Point
 
 @dataclass(slots=True)
 class Cost:
+    """How often a plugin ran, and for how long."""
+
     runs: int = 0
     skips: int = 0
     seconds: float = 0
 
 
 class Stopwatch(Observer):
+    """An observer that adds up the time spent in each plugin."""
+
     def __init__(self) -> None:
         self.costs: defaultdict[tuple[Point, str], Cost] = defaultdict(Cost)
 

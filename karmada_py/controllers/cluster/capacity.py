@@ -18,6 +18,8 @@ _ONE_POD = 1000
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    """The facts about a Node that bear on its cluster's capacity."""
+
     name: str
     is_ready: bool
     takes_pods: bool
@@ -79,7 +81,7 @@ def node_summary(nodes: Collection[Node]) -> NodeSummary:
 
 
 def resource_summary(nodes: Iterable[Node], usage: Usage, models: Collection[ResourceModel]) -> ResourceSummary:
-    """A node that takes no pods is left out along with its pods, which use none of the room that is counted."""
+    """A node that takes no pods is left out along with its pods, which use none of the capacity that is counted."""
     allocatable, allocated, graded = Counter[str](), Counter[str](), Counter[int | None]()
     for node in nodes:
         if node.takes_pods:

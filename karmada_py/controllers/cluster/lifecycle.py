@@ -27,6 +27,8 @@ _WORKS_POLL_SECONDS = 0.5
 
 @dataclass(frozen=True, slots=True)
 class _Namespace:
+    """The facts about an execution namespace that its Cluster's lifecycle depends on."""
+
     is_terminating: bool
     is_handed_over: bool
 
@@ -38,6 +40,8 @@ class _Namespace:
 
 
 class ClusterController:
+    """Reconciles a Cluster's finalizer, readiness taints and execution namespace."""
+
     def __init__(self, context: ControllerContext, clusters: Informer[Cluster]) -> None:
         self._context = context
         self._queue = WorkQueue[str]("cluster")

@@ -18,6 +18,8 @@ from karmada_py.kube.client import Client
 
 
 class Monitor:
+    """Probes one member's readiness, and runs its status collector."""
+
     def __init__(
         self,
         cluster: Cluster,

@@ -25,6 +25,8 @@ _WORKERS = 4  # they talk only to the host
 
 
 class ClusterStatusController:
+    """Runs a monitor for each Push member, and writes what it finds to the Cluster's status."""
+
     def __init__(self, context: ControllerContext, clusters: Informer[Cluster], members: MemberClients) -> None:
         self.on_summary_confirmed = Signal[[str]]()
         """Names a member whose capacity has been measured again, and found to be as its Cluster says."""

@@ -28,6 +28,8 @@ _NAMESPACE_LABEL = "federatedresourcequota.karmada.io/namespace"
 
 
 class Assignments:
+    """Reconciles the Works that carry a FederatedResourceQuota's ResourceQuotas to the members."""
+
     def __init__(
         self,
         context: ControllerContext,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from karmada_py.api.base import Model
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.controllers.quota.assignments import Assignments
-from karmada_py.controllers.quota.reclaiming import Reclaiming
+from karmada_py.controllers.quota.reclaimer import Reclaimer
 from karmada_py.controllers.quota.status import elastic_status, federated_status, flaws_of
 from karmada_py.engine.quota.ledger import Account
 from karmada_py.informers.bindings import BindingInformer
@@ -26,6 +26,8 @@ _BACKLOG_PAUSE_SECONDS = 5.0
 
 
 class QuotaController:
+    """Reconciles the status of quotas, and runs static assignments and reclaim."""
+
     def __init__(
         self,
         context: ControllerContext,
@@ -43,7 +45,7 @@ class QuotaController:
         self._queue = WorkQueue[Key]("quota")
         self._accounts: dict[Key, Account] = {}
         self._assignments = Assignments(context, works, destinations, self._queue.add)
-        self._reclaiming = Reclaiming(context, bindings, templates, cache) if context.config.quotas.reclaim else None
+        self._reclaimer = Reclaimer(context, bindings, templates, cache) if context.config.quotas.reclaim else None
         self._watch.federated.subscribe(lambda key, *_: self._queue.add(key))
         destinations.subscribe(self._on_cluster)
 
@@ -53,15 +55,15 @@ class QuotaController:
         self._watch.touch()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._queue.run(self._reconcile))
-            if self._reclaiming:
-                group.create_task(self._reclaiming.run())
+            if self._reclaimer:
+                group.create_task(self._reclaimer.run())
 
     def _on_refreshed(self) -> None:
         self._accounts = {Key(*account.key): account for account in self._watch.accounts}
         for key in self._accounts:
             self._queue.add_after(key, _BACKLOG_PAUSE_SECONDS if self._context.busy() else 0)
-        if self._reclaiming:
-            self._reclaiming.note(self._watch.accounts)
+        if self._reclaimer:
+            self._reclaimer.note(self._watch.accounts)
 
     def _on_cluster(self, _: str) -> None:
         for key, _quota in self._watch.federated.items():

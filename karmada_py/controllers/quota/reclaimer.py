@@ -21,7 +21,9 @@ from karmada_py.telemetry.spans import annotate, tracer
 log = logging.getLogger(__name__)
 
 
-class Reclaiming:
+class Reclaimer:
+    """Shrinks the bindings of an ElasticQuota that has been over its share for longer than the reclaim delay."""
+
     def __init__(
         self, context: ControllerContext, bindings: BindingInformer, templates: TemplateInformer, cache: SchedulerCache
     ) -> None:
