@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from karmada_py.api import meta
 from karmada_py.api.binding import AggregatedStatusItem, Binding, ClusterResourceBinding, ResourceBinding
 from karmada_py.api.cluster import Cluster
+from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.errors import describe
 from karmada_py.api.keys import TAINT_UNSCHEDULABLE
 from karmada_py.api.membership import READY
@@ -25,7 +26,6 @@ from karmada_py.engine.model.member import Member
 from karmada_py.engine.model.request import Mobility, Request, mobility_of
 from karmada_py.engine.model.resources import Amounts
 from karmada_py.engine.quota.ledger import Account
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key, Resource

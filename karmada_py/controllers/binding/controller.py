@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import partial
 
 from karmada_py.api.binding import Binding
+from karmada_py.api.conditions import SCHEDULED, is_observed_by_scheduler
 from karmada_py.api.keys import TRACE_ANNOTATION
 from karmada_py.api.meta import find_condition
 from karmada_py.api.override import Override
@@ -19,7 +20,6 @@ from karmada_py.engine.delivery.conditions import MOVE_HELD, OVERDUE, conditions
 from karmada_py.engine.delivery.planning import DeliveryInput, DeliveryPlan, DesiredWork, plan
 from karmada_py.engine.delivery.rendering import Renderer, annotated, following_suspension, retired
 from karmada_py.engine.delivery.tracked_work import TrackedWork
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.informers.applications import ApplicationIndex
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.destinations import DestinationInformer
@@ -155,7 +155,7 @@ class BindingController:
 
         Marking the move as held and then releasing it would cost four writes.
         """
-        if not decided.move.held or binding.status.scheduler_observed_generation == binding.metadata.generation:
+        if not decided.move.held or is_observed_by_scheduler(binding):
             self._verdict_due.pop(key, None)
             return False
         left = self._verdict_due.setdefault(key, time.monotonic() + _VERDICT_SECONDS) - time.monotonic()

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Sequence
 
 from karmada_py.api.binding import Binding
+from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.config.extenders import Extender
 from karmada_py.api.meta import find_condition, set_condition
 from karmada_py.controllers.placement.extenders.client import ExtenderFailed
 from karmada_py.controllers.placement.extenders.clients import ExtenderClients
 from karmada_py.engine.model.request import targets_of
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.informers.bindings import BindingInformer
 from karmada_py.kube.errors import Conflict
 

@@ -5,12 +5,12 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from karmada_py.api.binding import Binding
+from karmada_py.api.conditions import SCHEDULED, is_scheduled
 from karmada_py.api.meta import find_condition
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.controllers.placement.scheduler import SchedulerReconciler, with_trace
 from karmada_py.engine.framework.observer import Notes
 from karmada_py.engine.model.request import mobility_of
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key
@@ -44,7 +44,7 @@ class PlacementController:
             await self._detector.wait_until_synced()
         self._queue.is_open = True
         for binding in sorted(self._bindings, key=template_of):
-            is_routine = _is_settled(binding) and not (self._detector and self._detector.has_changed_since(binding))
+            is_routine = is_scheduled(binding) and not (self._detector and self._detector.has_changed_since(binding))
             (self._queue.add_routine if is_routine else self._queue.add_binding)(binding)
         async with asyncio.TaskGroup() as group:
             if self._detector:
@@ -101,12 +101,6 @@ class PlacementController:
             self._queue.add_binding(binding)
         if self._scheduler and new:
             self._scheduler.telemetry.queued("BindingUpdate" if old else "BindingAdd")
-
-
-def _is_settled(binding: Binding) -> bool:
-    condition, status = find_condition(binding.status.conditions, SCHEDULED), binding.status
-    is_current = status.scheduler_observed_generation == binding.metadata.generation
-    return is_current and condition is not None and condition.status == "True"
 
 
 def _watched_fields(binding: Binding) -> object:

@@ -3,11 +3,12 @@
 import logging
 
 from karmada_py.api.binding import Binding
+from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
-from karmada_py.engine.scheduler.decision import SCHEDULED, Decision, summarize
+from karmada_py.engine.scheduler.decision import Decision, summarize
 from karmada_py.informers.bindings import template_of
 from karmada_py.kube.events import EventRecorder, Subject
 

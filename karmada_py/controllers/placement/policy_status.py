@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
+from karmada_py.api.conditions import SCHEDULED, is_scheduled
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import Policy, PolicyStatus
 from karmada_py.controllers.placement.host_runs import HostRuns
@@ -15,7 +16,6 @@ from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.engine.delivery.binding_health import FAULTS, HEALTHY, HealthReason
 from karmada_py.engine.detector import Detection, Loser, PolicyIndex, PolicyKey
 from karmada_py.engine.detector.policy_report import READY, Findings, named_clusters, policy_status
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.dynamic import denial_in
 from karmada_py.informers.policies import PolicyInformer
@@ -265,7 +265,7 @@ def _waits_for(binding: Binding | None) -> str:
     condition = find_condition(binding.status.conditions, SCHEDULED)
     if condition is not None and condition.status != "True":
         return condition.message or condition.reason or "it was refused"
-    if condition is not None and binding.status.scheduler_observed_generation >= binding.metadata.generation:
+    if is_scheduled(binding):
         return ""
     if binding.spec.suspension and binding.spec.suspension.scheduling:
         return "its scheduling is suspended"

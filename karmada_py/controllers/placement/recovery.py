@@ -7,13 +7,13 @@ import time
 
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding, TargetCluster
+from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.delivery.lineage import is_replaced
 from karmada_py.engine.delivery.rendering import placement_digest
 from karmada_py.engine.delivery.tracked_work import DEPENDENCY_ONLY, PLACEMENT, REPLICAS, TrackedWork
 from karmada_py.engine.model.applied import canonical
 from karmada_py.engine.model.request import AT_ZERO_ANNOTATION
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.informers.bindings import template_of
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.templates import TemplateInformer

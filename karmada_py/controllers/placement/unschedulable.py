@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from karmada_py.api.binding import Binding
+from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import find_condition
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.engine.model.member import Member
 from karmada_py.engine.model.placed import BindingKey
 from karmada_py.engine.model.request import Strategy, key_of
 from karmada_py.engine.plugins import BUILT_IN
-from karmada_py.engine.scheduler.decision import SCHEDULED, Decision
+from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.informers.bindings import BindingInformer
 from karmada_py.informers.scheduler_cache import SchedulerCache
 from karmada_py.kube.debouncer import Debouncer

@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from karmada_py.api.binding import AggregatedStatusItem, Binding
+from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import Condition, ConditionStatus, find_condition
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.workloads.interpreter.diagnosis import Diagnosis
 from karmada_py.workloads.template import TemplateKey
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
+from karmada_py.api.conditions import SCHEDULED, is_observed_by_scheduler
 from karmada_py.api.failover import DIRECT_PURGE_MODES
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.delivery.destination import Destination
@@ -15,7 +16,6 @@ from karmada_py.engine.delivery.moves import Copy, Move, Purge, ScaleUp, plan_mo
 from karmada_py.engine.delivery.tracked_work import AUTOSCALED_REPLICAS, Retirement, TrackedWork
 from karmada_py.engine.model.apportion import apportion
 from karmada_py.engine.model.request import Strategy, targets_of
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.kinds import KindRule
 from karmada_py.workloads.manifest import job_completions
@@ -99,7 +99,7 @@ class _Planner:
         )
         said = find_condition(situation.binding.status.conditions, SCHEDULED)
         self._is_refused = said is not None and said.status == "False"
-        is_seen = situation.binding.status.scheduler_observed_generation == situation.binding.metadata.generation
+        is_seen = is_observed_by_scheduler(situation.binding)
         self._is_decided = self._spec.placement is None or (is_seen and not self._is_refused)
         self._tasks = {task.from_cluster: task for task in self._spec.graceful_eviction_tasks}
 

@@ -9,7 +9,7 @@ import orjson
 from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
-from karmada_py.engine.failover.progress import is_scheduled
+from karmada_py.api.conditions import is_scheduled
 from karmada_py.engine.failover.timers import NEVER, after, annotated, read_times, with_times
 from karmada_py.engine.model.request import Mobility, Request, Strategy, limits_of, mobility_of, targets_of
 from karmada_py.engine.scheduler.snapshot import Snapshot

@@ -5,13 +5,13 @@ from enum import Enum, auto
 
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding, GracefulEvictionTask
+from karmada_py.api.conditions import SCHEDULED, is_scheduled
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.cache.reservations import running_on
 from karmada_py.engine.failover.causes import APPLICATION_FAILURE, TAINT_UNTOLERATED, is_barred, taint_cause
 from karmada_py.engine.failover.eviction import way_back
 from karmada_py.engine.failover.outages import ClusterHealth
 from karmada_py.engine.model.request import targets_of
-from karmada_py.engine.scheduler.decision import SCHEDULED
 from karmada_py.workloads.fields import dig
 
 
@@ -24,12 +24,6 @@ class Progress(Enum):
     DONE = auto()
     CALLED_OFF = auto()
     """It had nowhere to go, and may now stay."""
-
-
-def is_scheduled(binding: Binding) -> bool:
-    """Whether the binding, as it stands, has a complete placement."""
-    status = binding.status
-    return _scheduler_says(binding) == "True" and status.scheduler_observed_generation == binding.metadata.generation
 
 
 def progress_of(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding, ReplicaRequirements, TargetCluster
+from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.engine.model.applied import was_applied
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
@@ -16,7 +17,7 @@ from karmada_py.engine.model.resources import Amounts, quantity_of, spell
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED, Cycle
 
-SCHEDULED, SUCCESS = "Scheduled", "Success"
+SUCCESS = "Success"
 _SUMMARY_CLUSTERS = 5
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from karmada_py.api.binding import Binding
+from karmada_py.api.conditions import is_scheduled
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.detector import Detection, Detector, Exclusions
-from karmada_py.engine.failover.progress import is_scheduled
 from karmada_py.engine.framework.observer import Observer
 from karmada_py.engine.model.karmada_managed import is_abandoned
 from karmada_py.engine.model.request import key_of, targets_of
