@@ -2,7 +2,7 @@
 """Puts two replicas of the operator through batches of overlapping faults and random edits, on real servers.
 
 Exits with 1 if an invariant breaks after a batch, if memory grows, or if time runs out. The seed fixes the faults and
-the edits, but not how they interleave. Linux only. docs/availability.md describes the method.
+the edits, but not how they interleave. Linux only. docs/design/availability.md describes the method.
 """
 
 import argparse

@@ -134,7 +134,9 @@ def delivery_(results: Results, /, workloads: int, runs: int, timeout: int, **ka
 
 
 @bench.command("report")
-@click.option("--chart", "picture", default="docs/performance.svg", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--chart", "picture", default="docs/design/performance.svg", type=click.Path(dir_okay=False, path_type=Path)
+)
 @click.option("--last", type=click.IntRange(1), help="Use only this many of each case's newest runs.")
 @click.pass_obj
 def report_(results: Results, picture: Path, last: int | None) -> None:

@@ -42,5 +42,5 @@ def words(text):
 
 def documented_runs():
     """The output that the docs show for each command line."""
-    page = (ROOT / "docs/simulation.md").read_text()
+    page = (ROOT / "docs/guides/simulation.md").read_text()
     return dict(re.findall(r"```console\n\$ karmada-py ([^\n]*)\n(.*?)```", page, re.DOTALL))

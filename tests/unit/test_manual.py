@@ -13,11 +13,12 @@ from karmada_py.engine.plugins import BUILT_IN, DEFAULTS
 from karmada_py.engine.plugins.registry import build_profiles
 from tests.support.harness import ROOT
 
-PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
 
 
 def page(name):
-    return PAGES[ROOT / "docs" / f"{name}.md"]
+    (text,) = (text for path, text in PAGES.items() if path.stem == name)
+    return text
 
 
 def blocks(text, language):
@@ -39,7 +40,7 @@ def test_every_link_leads_somewhere(path):
 
 def test_the_readme_lists_every_page():
     readme, *others = PAGES
-    assert [path.name for path in others if f"(docs/{path.name})" not in PAGES[readme]] == []
+    assert [path.name for path in others if f"({path.relative_to(ROOT)})" not in PAGES[readme]] == []
 
 
 def test_the_readme_installs_by_the_steps_that_are_tested():

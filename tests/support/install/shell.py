@@ -1,4 +1,4 @@
-"""A user at a shell who follows docs/install.md, and a stand-in for the kubelet that would run the operator's pod."""
+"""A user at a shell who follows docs/guides/install.md, and a stand-in for the kubelet that would run the operator's pod."""
 
 import base64
 import json
@@ -21,7 +21,7 @@ _ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 _POD_FIELDS = {"metadata.name": "karmada-py-0", "metadata.namespace": NAMESPACE}
 
 
-def block(heading, language, page="docs/install.md"):
+def block(heading, language, page="docs/guides/install.md"):
     """The first code block in that language under a heading of the page."""
     page = (ROOT / page).read_text()
     section = re.search(rf"^##+ {re.escape(heading)}\n(.*?)(?=^##+ |\Z)", page, re.M | re.S)[1]

@@ -23,7 +23,7 @@ def default():
 def test_the_versions_agree(default):
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["version"] == __version__
     assert pod_of(default)["spec"]["containers"][0]["image"] == f"{IMAGE}:{__version__}"
-    assert f"docker push $IMAGE:{__version__}" in (ROOT / "docs" / "install.md").read_text()
+    assert f"docker push $IMAGE:{__version__}" in (ROOT / "docs/guides/install.md").read_text()
 
 
 def test_the_crds_are_the_projects_own_and_are_kept(default):

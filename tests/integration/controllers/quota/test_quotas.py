@@ -157,7 +157,7 @@ def test_the_example_ends_as_its_page_shows(clean_host, start_operator, monkeypa
         for raw in yaml.safe_load_all((ROOT / f"examples/quotas/{name}.yaml").read_text()):
             clean_host.create(raw)
     start_operator(WITH_QUOTA)
-    page = (ROOT / "docs/quotas.md").read_text()
+    page = (ROOT / "docs/guides/quotas.md").read_text()
     monkeypatch.setenv("COLUMNS", "80")
     eventually(
         lambda: cli(clean_host, "get", "quotas").stdout, page.split("$ karmada-py get quotas\n")[1].split("```")[0]

@@ -27,7 +27,7 @@ def test_the_docs_show_real_output(cli, command):
 
 
 def test_the_library_page_runs_and_has_every_name():
-    page = ROOT / "docs/library.md"
+    page = ROOT / "docs/reference/library.md"
     failed, attempted = doctest.testfile(str(page), module_relative=False)
     assert (failed, attempted > 0) == (0, True)
     assert [name for name in library.__all__ if f"`{name}`" not in page.read_text()] == []

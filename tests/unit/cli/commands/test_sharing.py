@@ -11,7 +11,7 @@ from tests.support.builders.quotas import elastic, federated
 from tests.support.extenders import Extenders, serving
 from tests.support.harness import ROOT, ref
 
-PAGE = (ROOT / "docs/quotas.md").read_text()
+PAGE = (ROOT / "docs/guides/quotas.md").read_text()
 RUNS = dict(re.findall(r"```console\n\$ karmada-py ((?:plan|explain)[^\n]*)\n(.*?)```", PAGE, re.DOTALL))
 
 
