@@ -1,4 +1,4 @@
-"""docs/guides/install.md on an ordinary host, from install to removal. The tests share one release, and the last ends it."""
+"""The install guide on an ordinary host, from install to removal. The tests share one release; the last ends it."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""A user at a shell who follows docs/guides/install.md, and a stand-in for the kubelet that would run the operator's pod."""
+"""A user at a shell who follows the install guide, and a stand-in for the kubelet that would run the operator's pod."""
 
 import base64
 import json
