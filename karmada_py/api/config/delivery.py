@@ -11,28 +11,33 @@ class DeletionBrake(Settings):
     model_config = ConfigDict(allow_inf_nan=False)
 
     max_deletions: NonNegativeInt
+    """How many objects may be deleted within the window, over the whole fleet."""
     window_seconds: PositiveFloat = 300
+    """The length of the window."""
 
 
 class DeliverySettings(Settings):
+    """How objects are carried to the members."""
+
     model_config = ConfigDict(allow_inf_nan=False)
 
     paused: bool = False
-    """Change nothing on any member."""
+    """Change nothing on any member, whatever the pause ConfigMap says."""
     pause_namespace: str = Field(default="karmada-system", min_length=1)
-    """Where the ConfigMap is that pauses delivery without a restart."""
+    """The namespace of the ConfigMap that pauses delivery without a restart."""
     deletion_brake: DeletionBrake | None = None
+    """Pauses delivery when many objects are deleted in a short time. It is off unless you set it."""
     move_warning_seconds: NonNegativeFloat = 600
     """How long a move may wait for its new copy before it is called overdue. It keeps waiting."""
     dependency_wait_seconds: NonNegativeFloat = 30
-    """The longest that a workload waits for its dependencies to reach the member first."""
+    """The longest that a workload waits for its dependencies, or the rest of its application, to arrive first."""
     dependency_linger_seconds: NonNegativeFloat = 5
     """How long a dependency stays on a member after its last user."""
     unjoin_wait_seconds: NonNegativeFloat = 30
     """How long the scheduler has to find a leaving member's workloads another place."""
     missing_cluster_wait_seconds: NonNegativeFloat = 300
-    """How long workloads are not placed again when a Cluster that runs them has gone without an unjoin."""
+    """How long workloads wait for a Cluster that has gone without an unjoin, before they are placed elsewhere."""
     status_delay_seconds: NonNegativeFloat = 30
-    """The longest that the status of a newly applied Work gives way to a burst of deliveries."""
+    """The longest that the status update of a newly applied Work is delayed during a burst of deliveries."""
     status_interval_seconds: NonNegativeFloat = 0.25
     """How long changes on the members are gathered before they are written to the host."""

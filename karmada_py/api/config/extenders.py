@@ -19,7 +19,10 @@ def _read_duration(value: object) -> object:
 
 
 class ManagedResource(Settings):
+    """An extended resource that an extender is responsible for."""
+
     name: str
+    """The resource, such as `example.com/gpu`."""
     ignored_by_scheduler: bool = False
     """Leave it to the extender to know whether a cluster has room for this resource."""
 
@@ -32,16 +35,24 @@ class ManagedResource(Settings):
 
 
 class TLSConfig(Settings):
-    """A data field, which is in base64, goes before its file field."""
+    """How to verify an extender and authenticate to it. A data field wins over its file field."""
 
     insecure: bool = False
+    """Do not verify the extender's certificate."""
     server_name: str = ""
+    """The name to expect in the extender's certificate, if it is not the URL's host."""
     ca_file: str = ""
+    """A file with the certificates to trust. Without any, the system's roots are trusted."""
     cert_file: str = ""
+    """A file with the client certificate."""
     key_file: str = ""
+    """A file with the client key."""
     ca_data: Base64Bytes = b""
+    """The certificates to trust, in base64."""
     cert_data: Base64Bytes = b""
+    """The client certificate, in base64."""
     key_data: Base64Bytes = Field(default=b"", repr=False)
+    """The client key, in base64."""
 
     @model_validator(mode="after")
     def _has_both_or_neither(self) -> Self:
@@ -51,20 +62,31 @@ class TLSConfig(Settings):
 
 
 class Extender(Settings):
+    """An HTTP service that filters, scores or binds. It needs at least one of the three verbs."""
+
     url_prefix: str
+    """Calls go to `urlPrefix/VERB`. Redirects are not followed."""
     name: str = ""
-    """What messages and metrics call it. By default, its `urlPrefix`."""
+    """The extender's name in messages and metrics. If empty, it is the `urlPrefix`."""
     filter_verb: str = ""
+    """The path of the filter call. If empty, the extender does not filter."""
     prioritize_verb: str = ""
+    """The path of the prioritize call. If empty, the extender does not score."""
     bind_verb: str = ""
+    """The path of the bind call. If empty, the extender does not bind."""
     weight: int = Field(default=1, ge=1, le=1000)
+    """Multiplies the extender's scores. Its score of 10 counts as much as a plugin's 100."""
     http_timeout: Annotated[timedelta, BeforeValidator(_read_duration), Field(ge=timedelta(0))] = timedelta(0)
-    """For a whole call. Zero means five seconds."""
+    """The time allowed for a whole call, such as `500ms`. Zero means five seconds."""
     managed_resources: tuple[ManagedResource, ...] = ()
-    """It is asked only about workloads that request one of these. If there are none, it is asked about all."""
+    """The extender is asked only about workloads that request one of these. If there are none, it is asked about
+    all."""
     ignorable: bool = False
+    """Carry on without the extender when it fails."""
     enable_https: bool = Field(default=False, alias="enableHTTPS")
+    """Refuse a `urlPrefix` that is not `https`."""
     tls_config: TLSConfig | None = None
+    """The certificates for an `https` URL."""
 
     @property
     def resources(self) -> set[str]:

@@ -59,6 +59,7 @@ class CustomKind(Settings):
     group: str = ""
     """The group, for a rule that holds in every version."""
     kind: str = Field(min_length=1)
+    """The kind that the rule describes."""
     replicas: WritablePath | None = None
     """The path of the replica count."""
     pod_template: WritablePath | None = None

@@ -6,6 +6,8 @@ from karmada_py.api.base import Settings
 
 
 class MemberSettings(Settings):
+    """How the operator probes and measures Push members."""
+
     model_config = ConfigDict(allow_inf_nan=False)
 
     probe_period_seconds: PositiveFloat = 10

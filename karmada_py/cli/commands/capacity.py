@@ -7,7 +7,9 @@ from karmada_py.cli.simulation.options import Sources, all_rows, output_format, 
 
 @click.command("capacity")
 @click.option("--like", metavar="CLUSTER", required=True, help="The cluster whose shape the new ones have.")
-@click.option("--limit", type=click.IntRange(1, 10_000), default=100, show_default=True, help="The most to add.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10_000), default=100, show_default=True, help="The most clusters to add."
+)
 @source_options
 @output_format
 @all_rows

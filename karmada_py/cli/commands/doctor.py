@@ -16,13 +16,21 @@ if TYPE_CHECKING:
 
 
 @click.command("doctor", context_settings={"show_default": True})
-@click.option("--service-account", metavar="NS/NAME", help="The operator's. Without it, your own rights are checked.")
-@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="The operator's OperatorConfig.")
-@click.option("--controllers", default="*", metavar="LIST", help="Those that the operator runs.")
-@flags.go_bool("--leader-elect", default=True, help="Whether the operator holds a lease.")
-@click.option("--leader-elect-resource-name", "lease", default="karmada-scheduler", metavar="NAME", help="The lease.")
 @click.option(
-    "--leader-elect-resource-namespace", "namespace", default="karmada-system", metavar="NAME", help="Its namespace."
+    "--service-account", metavar="NS/NAME", help="The operator's account. Without it, your own rights are checked."
+)
+@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="The operator's OperatorConfig.")
+@click.option("--controllers", default="*", metavar="LIST", help="The controllers that the operator runs.")
+@flags.go_bool("--leader-elect", default=True, help="Whether the operator holds a lease.")
+@click.option(
+    "--leader-elect-resource-name", "lease", default="karmada-scheduler", metavar="NAME", help="The lease's name."
+)
+@click.option(
+    "--leader-elect-resource-namespace",
+    "namespace",
+    default="karmada-system",
+    metavar="NAME",
+    help="The lease's namespace.",
 )
 @click.option("--skip-members", is_flag=True, help="Talk only to the host: search no member for objects left behind.")
 @click.option("--strict", is_flag=True, help="Exit with status 1 on a warning too.")

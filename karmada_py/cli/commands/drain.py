@@ -9,10 +9,14 @@ from karmada_py.cli.simulation.options import Sources, all_rows, output_format, 
 @click.command("drain")
 @click.argument("names", metavar="[CLUSTER...]", nargs=-1)
 @click.option("-l", "--selector", metavar="SELECTOR", help="The clusters with these labels, such as tier=spot.")
-@click.option("--field-selector", metavar="SELECTOR", help="By region, zone or provider, such as region=europe.")
-@click.option("--outage", is_flag=True, help="They fail, so only workloads with failover move.")
 @click.option(
-    "--each", type=click.Choice(["cluster", "region", "zone", "provider"]), help="Try an outage of each one in turn."
+    "--field-selector", metavar="SELECTOR", help="The clusters of a region, zone or provider, such as region=europe."
+)
+@click.option("--outage", is_flag=True, help="Let the clusters die, so that only workloads with failover move.")
+@click.option(
+    "--each",
+    type=click.Choice(["cluster", "region", "zone", "provider"]),
+    help="Try an outage of each cluster, region, zone or provider in turn.",
 )
 @source_options
 @output_format

@@ -61,38 +61,92 @@ class _Flags:
     # Go programs read `--log_dir` as `--log-dir`.
     context_settings={"show_default": True, "token_normalize_func": lambda name: name.replace("_", "-")},
 )
-@click.option("--kubeconfig", metavar="FILE", help="By default $KUBECONFIG, the pod's account or ~/.kube/config.")
+@click.option(
+    "--kubeconfig",
+    metavar="FILE",
+    help="The host's kubeconfig; by default $KUBECONFIG or ~/.kube/config, else the pod's account.",
+)
 @click.option("--context", metavar="NAME", help="The kubeconfig's context; by default its current one.")
 @click.option("--master", metavar="URL", help="The API server, in place of the one in --kubeconfig.")
-@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="An OperatorConfig.")
-@click.option("--controllers", default="*", metavar="LIST", help="Names, * for all, and -name to leave one out.")
-@click.option("--scheduler-name", metavar="NAME", help="The schedulerName to serve; by default default-scheduler.")
-@click.option("--plugins", multiple=True, metavar="LIST", help="Names, * for the defaults, and -Name to leave one out.")
+@click.option(
+    "--config", type=click.Path(path_type=Path), metavar="FILE", help="The configuration file, an OperatorConfig."
+)
+@click.option(
+    "--controllers",
+    default="*",
+    metavar="LIST",
+    help="The controllers to run: names, * for all, and -name to leave one out.",
+)
+@click.option(
+    "--scheduler-name", metavar="NAME", help="The name of the profile that has none; by default default-scheduler."
+)
+@click.option(
+    "--plugins",
+    multiple=True,
+    metavar="LIST",
+    help="In every profile: * keeps its plugins, Name adds one, -Name removes one. Without *, only those named run.",
+)
 @flags.go_bool(
     "--enable-empty-workload-propagation", default=None, help="Also send a workload to chosen clusters with 0 replicas."
 )
-@click.option("--skipped-propagating-namespaces", metavar="LIST", help="Regular expressions; by default kube-.*")
-@click.option("--skipped-propagating-apis", metavar="LIST", help="GROUP[/VERSION[/KIND,...]], separated by ';'.")
-@click.option("--kube-api-qps", type=flags.rate, default="0", help="Requests a second; 0 for no limit.")
-@click.option("--kube-api-burst", type=click.IntRange(1), default=60, help="Requests that may go ahead of that rate.")
+@click.option(
+    "--skipped-propagating-namespaces",
+    metavar="LIST",
+    help="Replaces detector.skippedNamespaces: regular expressions; by default kube-.*",
+)
+@click.option(
+    "--skipped-propagating-apis",
+    metavar="LIST",
+    help="Replaces detector.skippedApis: GROUP[/VERSION[/KIND,...]], separated by ';'.",
+)
+@click.option("--kube-api-qps", type=flags.rate, default="0", help="Requests a second to the host; 0 for no limit.")
+@click.option(
+    "--kube-api-burst", type=click.IntRange(1), default=60, help="Requests that may exceed --kube-api-qps in a burst."
+)
 @click.option("--kube-api-timeout", type=flags.duration, default="60s", help="When a silent connection is given up.")
 @flags.go_bool("--leader-elect", default=True, help="Write only while holding the lease.")
 @click.option(
     "--leader-elect-resource-name",
     default=_KARMADAS_LEASE,
     metavar="NAME",
-    help="The lease. An instance that runs beside another scheduler needs its own.",
+    help="The lease's name. An instance that runs beside another scheduler needs its own.",
 )
-@click.option("--leader-elect-resource-namespace", default="karmada-system", metavar="NAME", help="Its namespace.")
-@click.option("--leader-elect-resource-lock", type=click.Choice(["leases"]), expose_value=False, hidden=True)
-@click.option("--leader-elect-lease-duration", type=flags.duration, default="15s", help="How long a standby waits.")
-@click.option("--leader-elect-renew-deadline", type=flags.duration, default="10s", help="When a leader gives up.")
-@click.option("--leader-elect-retry-period", type=flags.duration, default="2s", help="Time between renewals.")
-@click.option("--metrics-bind-address", type=flags.address, default=":8080", help="For /metrics; 0 for none.")
 @click.option(
-    "--health-probe-bind-address", type=flags.address, default=":10351", help="For /healthz and /readyz; 0 for none."
+    "--leader-elect-resource-namespace", default="karmada-system", metavar="NAME", help="The lease's namespace."
 )
-@click.option("--log-format", "--logging-format", "log_format", type=click.Choice(["text", "json"]), default="text")
+@click.option("--leader-elect-resource-lock", type=click.Choice(["leases"]), expose_value=False, hidden=True)
+@click.option(
+    "--leader-elect-lease-duration",
+    type=flags.duration,
+    default="15s",
+    help="How long a standby must see the lease unchanged before it takes over.",
+)
+@click.option(
+    "--leader-elect-renew-deadline",
+    type=flags.duration,
+    default="10s",
+    help="How long a leader may fail to renew the lease before it stops writing and exits.",
+)
+@click.option(
+    "--leader-elect-retry-period", type=flags.duration, default="2s", help="How often the leader renews the lease."
+)
+@click.option(
+    "--metrics-bind-address", type=flags.address, default=":8080", help="Where to serve /metrics; 0 for nowhere."
+)
+@click.option(
+    "--health-probe-bind-address",
+    type=flags.address,
+    default=":10351",
+    help="Where to serve /healthz and /readyz; 0 for nowhere.",
+)
+@click.option(
+    "--log-format",
+    "--logging-format",
+    "log_format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="The format of the log.",
+)
 @click.option(
     "-v",
     "--log-level",

@@ -52,7 +52,9 @@ _SOURCE_OPTIONS: tuple[Callable[[Command], Command], ...] = (
         multiple=True,
         help="Lay the files over this: a snapshot, or files that count as applied and placed already.",
     ),
-    click.option("--live", is_flag=True, help="Lay the files over the host's state. Implied by the next two."),
+    click.option(
+        "--live", is_flag=True, help="Lay the files over the host's state. Implied by --kubeconfig and --context."
+    ),
     host_options,
     click.option("--delete", metavar="KIND/NAME", multiple=True, help="As if this object were deleted."),
     click.option("--config", metavar="FILE", help="The operator's config file."),

@@ -17,12 +17,16 @@ Grade = tuple[tuple[str, int], ...]
 
 @dataclass(frozen=True, slots=True)
 class Supply:
-    """What a cluster has. It changes often, and no cached filter result depends on it."""
+    """A cluster's capacity, as it last reported it. It changes often, and no cached filter result depends on it."""
 
     allocatable: Amounts = field(default_factory=dict)
+    """What the cluster has, by resource name: millicores for CPU, and units for everything else."""
     used: Amounts = field(default_factory=dict)
+    """What its running and pending pods request, in the same units. Reservations are not included."""
     grades: tuple[Grade, ...] = ()
+    """For each of the Cluster's `resourceModels`, the least of each resource that a node of that grade has free."""
     nodes_per_grade: tuple[int, ...] = ()
+    """How many nodes there are of each grade."""
 
     def exceeds_somewhere(self, other: "Supply") -> bool:
         """Whether something might fit now that did not fit in `other`."""
@@ -35,18 +39,26 @@ class Supply:
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """Two members are equal when they differ in nothing but their supply and problems."""
+    """A member cluster, as plugins see it. Two are equal when they differ in nothing but their supply and problems."""
 
     name: str
+    """The Cluster's name."""
     labels: Mapping[str, str] = field(default_factory=dict)
+    """The Cluster's labels."""
     annotations: Mapping[str, str] = field(default_factory=dict)
+    """The Cluster's annotations."""
     provider: str = ""
+    """The Cluster's `spec.provider`, or an empty string."""
     region: str = ""
+    """The Cluster's `spec.region`, or an empty string."""
     zones: tuple[str, ...] = ()
+    """The zones that the cluster spans."""
     taints: tuple[Taint, ...] = ()
+    """The Cluster's taints, each with a `key`, a `value` and an `effect`."""
     apis: frozenset[tuple[str, str]] | None = frozenset()
-    """Pairs of apiVersion and kind. None stands for every API."""
+    """The pairs of apiVersion and kind that the cluster serves. None stands for every API."""
     supply: Supply = field(default=Supply(), compare=False)
+    """The cluster's capacity."""
     problems: tuple[str, ...] = field(default=(), compare=False)
     """What is wrong with the Cluster, though not so wrong that it cannot be used."""
 
@@ -71,6 +83,7 @@ class Member:
         )
 
     def serves(self, api_version: str, kind: str) -> bool:
+        """Whether the cluster serves this kind."""
         return self.apis is None or (api_version, kind) in self.apis
 
     def field_values(self, name: str) -> tuple[str, ...]:

@@ -49,19 +49,26 @@ class Mobility(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """A workload to be scheduled, as plugins see it: a binding, parsed once for a scheduling cycle."""
+
     binding: Binding
+    """The whole binding. `binding.spec.resource` has the template's kind and name."""
     key: BindingKey
+    """The binding's `namespace` and `name`. The namespace is the template's, and is empty for a cluster-scoped one."""
     placement: Placement
+    """The policy's `placement`."""
     placement_key: str
-    """Equal for equal placements; what a plugin caches its answers under."""
+    """A string that is equal for equal placements, under which a plugin can cache its answers."""
     strategy: Strategy
+    """How the replicas are assigned: `DUPLICATED`, `STATIC_WEIGHT`, `DYNAMIC_WEIGHT` or `AGGREGATED`."""
     replicas: int
+    """How many replicas the template asks for."""
     each: Amounts
-    """What one replica takes."""
+    """The requests of one replica, by resource name: millicores for CPU, and units for everything else."""
     has_replicas: bool
     """False for a ConfigMap and the like, of which every chosen cluster gets one."""
     current: Mapping[str, int]
-    """Where it runs now."""
+    """The replicas that are placed now, by cluster name."""
     term: ClusterAffinityTerm | None = None
     """The one of `clusterAffinities` that is being tried."""
 
@@ -86,6 +93,7 @@ class Request:
 
     @property
     def is_divided(self) -> bool:
+        """Whether the replicas are shared out, instead of each cluster getting all of them."""
         return self.has_replicas and self.strategy is not Strategy.DUPLICATED
 
     @property
@@ -95,6 +103,7 @@ class Request:
 
     @property
     def term_name(self) -> str:
+        """The `affinityName` of `term`, or an empty string."""
         return self.term.affinity_name if self.term else ""
 
     @property
