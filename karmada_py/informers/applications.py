@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.engine.delivery.planning import User
-from karmada_py.engine.delivery.tracked_work import DEPENDENCY_ONLY, GROWN_FROM, TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.detector import PolicyKey, claim_of
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Mobility, mobility_of
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.templates import TemplateInformer
@@ -46,7 +46,7 @@ class ApplicationIndex:
             return None
         for workload in self._siblings(binding, workloads=True):
             tracked = self._works.of_template(template_of(workload)).get(cluster)
-            is_there = tracked is not None and not tracked.is_retired and DEPENDENCY_ONLY not in tracked.annotations
+            is_there = tracked is not None and not tracked.is_retired and not tracked.state.is_dependency_only
             if is_there and mobility_of(workload) is not Mobility.FINISHED:
                 return User(template_of(workload), is_leaving=cluster not in _clusters(workload))
         return None
@@ -56,7 +56,7 @@ class ApplicationIndex:
         if tracked.template is None or tracked.applied is not None or not self._is_workload(tracked.template[:2]):
             return False
         binding = next(iter(self._bindings.of_template(tracked.template)), None)
-        if binding is None or not (GROWN_FROM in tracked.annotations or binding.spec.graceful_eviction_tasks):
+        if binding is None or not (tracked.state.grown_from is not None or binding.spec.graceful_eviction_tasks):
             return False
         evicted = {task.from_cluster for task in binding.spec.graceful_eviction_tasks}
         left = (self._works.of_template(tracked.template).keys() | evicted) - _clusters(binding)
@@ -107,7 +107,7 @@ class ApplicationIndex:
 
 
 def _owner(binding: Binding) -> _Owner | None:
-    return claim_of(binding) or binding.metadata.annotations.get(keys.APPLIED_PLACEMENT) or None
+    return claim_of(binding) or BindingState.of(binding).placement_key or None
 
 
 def _clusters(binding: Binding) -> set[str]:

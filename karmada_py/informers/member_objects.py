@@ -18,9 +18,10 @@ from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.signal import Signal
 from karmada_py.kube.store import version_of
-from karmada_py.workloads.fields import dig, group_of, objects_at
+from karmada_py.workloads.fields import group_of, objects_at
 from karmada_py.workloads.interpreter.retention import autoscaled_by
 from karmada_py.workloads.management import is_ours
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.template import Api, TemplateKey
 
 _AUTOSCALERS = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", namespaced=True)
@@ -46,8 +47,8 @@ class MemberObject:
             if entry.get("operation") == "Update" and entry.get("subresource") != "status"
         ]
         document = orjson.dumps(raw | {"metadata": raw["metadata"] | {"managedFields": edits}})
-        notes = dig(raw, "metadata", "annotations") or {}
-        return cls(Key(notes.get(keys.WORK_NAMESPACE, ""), notes.get(keys.WORK_NAME, "")), bytes(memoryview(document)))
+        state = MemberObjectState.of(raw)
+        return cls(Key(state.work_namespace, state.work_name), bytes(memoryview(document)))
 
     def load(self) -> Json:
         raw: Json = orjson.loads(self.document)

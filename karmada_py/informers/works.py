@@ -5,11 +5,12 @@ from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from typing import Generic, TypeVar
 
-from karmada_py.api.base import Json, format_time
+from karmada_py.api.base import Json
 from karmada_py.api.membership import execution_namespace
 from karmada_py.api.work import Work, WorkStatus
 from karmada_py.engine.delivery.compression import compressed
-from karmada_py.engine.delivery.tracked_work import TEMPLATE_SEEN, TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.work_state import WorkState
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
@@ -96,7 +97,9 @@ class WorkInformer:
         stored = self.get(Key.of(new))
         if stored and stored.is_restored and (created := stored.work.metadata.creation_timestamp):
             # A slow server or a wrong clock has made it look like one from a backup.
-            await self._patch(stored.work, {"metadata": {"annotations": {TEMPLATE_SEEN: format_time(created)}}})
+            seen = WorkState({})
+            seen.template_seen = created
+            await self._patch(stored.work, {"metadata": {"annotations": seen.annotations}})
 
     async def write_status(self, work: Work, status: WorkStatus) -> None:
         if status != work.status and (changes := merge_patch_between(work.status.to_json(), status.to_json())):

@@ -72,6 +72,16 @@ def copy_of(document: Json) -> Json:
     return cast(Json, orjson.loads(orjson.dumps(document)))
 
 
+def with_metadata(manifest: Json, labels: dict[str, str], annotations: dict[str, str]) -> Json:
+    """A shallow copy with these labels and annotations added."""
+    metadata = manifest["metadata"]
+    merged = {
+        "labels": (metadata.get("labels") or {}) | labels,
+        "annotations": (metadata.get("annotations") or {}) | annotations,
+    }
+    return manifest | {"metadata": metadata | merged}
+
+
 def group_of(api_version: str) -> str:
     return api_version.rpartition("/")[0]
 

@@ -7,7 +7,8 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, drop, group_kind, objects_at, put
 from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.marks import without_bookkeeping
+from karmada_py.workloads.member_state import MemberObjectState
+from karmada_py.workloads.metadata import without_bookkeeping
 from karmada_py.workloads.template import Template
 
 # With these, the same tool on a member would take the copy for its own, and prune it.
@@ -56,16 +57,14 @@ def job_completions(raw: Json) -> int | None:
 
 
 def _metadata(template: Template, host: Json) -> Json:
-    origin = {
-        keys.TEMPLATE_UID: template.uid,
-        keys.TEMPLATE_GENERATION: str(template.generation),
-        keys.TEMPLATE_REVISION: template.revision,
-    }
+    state = MemberObjectState(portable(host.get("annotations") or {}))
+    state.template_uid, state.template_generation = template.uid, template.generation
+    state.template_revision = template.revision
     metadata = {
         "name": template.key.name,
         "namespace": template.key.namespace,
         "labels": portable(host.get("labels") or {}),
-        "annotations": portable(host.get("annotations") or {}) | origin,
+        "annotations": dict(state.annotations),
     }
     return {name: value for name, value in metadata.items() if value}
 

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, group_kind
+from karmada_py.workloads.member_state import MemberObjectState
 
 HOLDS_DATA = frozenset(
     {
@@ -19,7 +19,7 @@ HOLDS_DATA = frozenset(
 
 def template_uid(manifest: Json) -> str:
     """The UID of the template that a manifest or a member's object was made from. Empty if it does not say."""
-    return str(dig(manifest, "metadata", "annotations", keys.TEMPLATE_UID) or "")
+    return MemberObjectState.of(manifest).template_uid or ""
 
 
 def is_predecessor(live: Json, manifest: Json) -> bool:

@@ -12,7 +12,7 @@ from karmada_py.api.base import FieldPath, Json
 from karmada_py.api.binding import ObjectReference, ReplicaRequirements
 from karmada_py.workloads.fields import UnreadableObject, dig, group_of, objects_at, read
 from karmada_py.workloads.interpreter.kinds import KindRule, Kinds
-from karmada_py.workloads.marks import without_bookkeeping
+from karmada_py.workloads.metadata import without_bookkeeping
 from karmada_py.workloads.ownership import has_own_status_writer, host_chosen_fields, last_written
 from karmada_py.workloads.requests import replica_requirements
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.membership import execution_namespace
@@ -10,6 +9,7 @@ from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.kube.client import FIELD_MANAGER
 from karmada_py.workloads.fields import dig, objects_at
 from karmada_py.workloads.management import is_ours
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey
 
@@ -56,13 +56,13 @@ def was_delivered(live: Json, cluster: str) -> bool:
     """Whether we put the object there. A member's controllers copy our labels to ReplicaSets and the like."""
     if not is_ours(live, execution_namespace(cluster)):
         return False
-    key, annotations = TemplateKey.of_manifest(live), live["metadata"]["annotations"]
+    key, state = TemplateKey.of_manifest(live), MemberObjectState.of(live)
     is_written_by_us = any(
         each.get("manager") == FIELD_MANAGER for each in objects_at(live, "metadata", "managedFields")
     )
     is_owned = bool(dig(live, "metadata", "ownerReferences"))
-    if annotations.get(keys.WORK_NAME) in (work_name(key), work_name(key, taken=True)):
+    if state.work_name in (work_name(key), work_name(key, taken=True)):
         return is_written_by_us or not is_owned
     # Only a Work that no binding made can have a name that is not derived from its object's.
-    is_from_binding = keys.BINDING_NAME in annotations or keys.CLUSTER_BINDING_NAME in annotations
+    is_from_binding = state.binding_name is not None or state.cluster_binding_name is not None
     return is_written_by_us and not is_owned and not is_from_binding

@@ -10,7 +10,8 @@ from karmada_py.cli.leftovers.members import connect_to
 from karmada_py.cli.leftovers.safeguards import Action, Step
 from karmada_py.cli.leftovers.search import WORKS, as_it_is_now, without_work
 from karmada_py.cli.leftovers.templates import HostTemplates
-from karmada_py.engine.delivery.tracked_work import Retirement, TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.work_state import Retirement, WorkState
 from karmada_py.kube.client import FIELD_MANAGER, Client
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import KubeError
@@ -43,8 +44,10 @@ class Remover:
     async def _retire(self, seen: TrackedWork, keeps: bool) -> None:
         if (now := await as_it_is_now(self._host, seen)) is None:
             raise KubeError("its Work has changed meanwhile")
+        state = WorkState({})
+        state.retired = Retirement.MOVED
         patch = {
-            "metadata": {"annotations": {keys.RETIRED: Retirement.MOVED.value}},
+            "metadata": {"annotations": state.annotations},
             "spec": {"preserveResourcesOnDeletion": keeps},
         }
         await self._host.merge_patch(

@@ -8,7 +8,6 @@ from datetime import datetime
 
 from pydantic import ValidationError
 
-from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.membership import READY, execution_namespace
@@ -24,6 +23,7 @@ from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import KubeError
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads.fields import UnreadableObject
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.template import TemplateKey
 
 WORKS = Resource.of(Work)
@@ -51,7 +51,7 @@ async def without_work(host: Client, member: Client, cluster: str, seen: Json, r
 
     The operator writes a Work before its object and deletes it after, so an object in flight fails one of these reads.
     """
-    work = Key(execution_namespace(cluster), seen["metadata"]["annotations"].get(keys.WORK_NAME, ""))
+    work = Key(execution_namespace(cluster), MemberObjectState.of(seen).work_name)
     if work.name and await host.get(WORKS, work) is not None:
         return None
     live = await member.get(resource, Key.of(seen))

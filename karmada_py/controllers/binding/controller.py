@@ -9,7 +9,6 @@ from functools import partial
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.conditions import SCHEDULED, is_observed_by_scheduler
-from karmada_py.api.keys import TRACE_ANNOTATION
 from karmada_py.api.meta import find_condition
 from karmada_py.api.override import Override
 from karmada_py.api.policy import DEFAULT_SCHEDULER
@@ -18,8 +17,10 @@ from karmada_py.controllers.binding.orphaned_works import OrphanedWorks
 from karmada_py.controllers.binding.predecessors import Predecessors, must_go_first
 from karmada_py.engine.delivery.conditions import MOVE_HELD, OVERDUE, conditions_for, names
 from karmada_py.engine.delivery.planning import DeliveryInput, DeliveryPlan, DesiredWork, plan
-from karmada_py.engine.delivery.rendering import Renderer, annotated, following_suspension, retired
+from karmada_py.engine.delivery.rendering import Renderer, following_suspension, retired
 from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.work_state import WorkState
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.informers.applications import ApplicationIndex
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.destinations import DestinationInformer
@@ -207,12 +208,12 @@ class BindingController:
         return ""
 
     async def _write(self, binding: Binding, old: TrackedWork | None, work: Work) -> None:
-        context = context_from(binding.metadata.annotations.get(TRACE_ANNOTATION))
+        context = context_from(BindingState.of(binding).traceparent)
         with tracer.start_as_current_span("write work", context) as span:
             annotate(span, {"workload": str(template_of(binding)), "work": str(Key.of(work))})
-            await self._works.write(
-                old.work if old else None, annotated(work, {TRACE_ANNOTATION: current_traceparent()})
-            )
+            state = WorkState.of(work)
+            state.traceparent = current_traceparent()
+            await self._works.write(old.work if old else None, state.written_to(work))
 
     async def _report(
         self, template: Template, binding: Binding, decided: DeliveryPlan, failures: Mapping[str, str]

@@ -18,7 +18,6 @@ from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.names import binding_name, karmada_hash
 from karmada_py.workloads.template import Template, TemplateKey
 
-DEPENDED_BY = "resourcebinding.karmada.io/depended-by-"
 _WORKERS = 4
 _BUSY_SECONDS = 0.5
 _ORPHANS_SECONDS = 5.0
@@ -53,7 +52,7 @@ class DependenciesController:
         if template is None or template.terminating or self._templates.exclusions.reason(template):
             self._unused_since.pop(key, None)
             return
-        uses = {(each.annotations.get(keys.BINDING_NAME, ""), each.cluster) for each in self._works.needing(key)}
+        uses = {(each.state.binding_name or "", each.cluster) for each in self._works.needing(key)}
         if of_orphans := {use for use in _uses_in(existing) - uses if self._has_orphaned_pods(key.namespace, use[0])}:
             uses |= of_orphans
             self._queue.add_after(key, _ORPHANS_SECONDS)
@@ -140,8 +139,8 @@ def _uses_in(binding: Binding | None) -> set[_Use]:
 
 def _labelled(binding: Binding, users: Mapping[str, Binding | None]) -> Binding:
     old = binding.metadata.labels
-    labels = {key: value for key, value in old.items() if not key.startswith(DEPENDED_BY)}
+    labels = {key: value for key, value in old.items() if not key.startswith(keys.DEPENDED_BY_PREFIX)}
     for name, user in users.items():
-        label = DEPENDED_BY + karmada_hash(f"{binding.metadata.namespace}/{name}")
+        label = keys.DEPENDED_BY_PREFIX + karmada_hash(f"{binding.metadata.namespace}/{name}")
         labels[label] = user.metadata.labels.get(keys.BINDING_ID, "") if user else old.get(label, "")
     return binding.replace(metadata=binding.metadata.replace(labels=labels))

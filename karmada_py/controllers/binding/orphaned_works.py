@@ -3,14 +3,14 @@
 import logging
 from datetime import timedelta
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.policy import ClusterPropagationPolicy, PropagationPolicy
 from karmada_py.api.work import Work
 from karmada_py.engine.delivery.lineage import has_lost_its_crd
 from karmada_py.engine.delivery.planning import Removal, holds_data
-from karmada_py.engine.delivery.rendering import annotated, retired, suspends
-from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
+from karmada_py.engine.delivery.rendering import retired, suspends
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.work_state import Retirement, WorkState
 from karmada_py.informers.bindings import is_orphaned
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.templates import TemplateInformer
@@ -49,11 +49,13 @@ class OrphanedWorks:
             work = tracked.work
             if not template and not tracked.is_retired:
                 work = self._without_template(key, tracked, reason if is_gone else None)
-            if template and tracked.annotations.get(RETIRED) == Retirement.TEMPLATE_DELETED:
+            if template and tracked.state.retired is Retirement.TEMPLATE_DELETED:
                 preserves = work.spec.preserve_resources_on_deletion or None
                 work = work.replace(spec=work.spec.replace(preserve_resources_on_deletion=preserves))
-                work = annotated(work, {RETIRED: None})
-            if RETIRED not in work.metadata.annotations:
+                state = WorkState.of(work)
+                state.retired = None
+                work = state.written_to(work)
+            if WorkState.of(work).retired is None:
                 work, is_waiting = self._after_unjoin(tracked.cluster, work, template)
                 look_again |= is_waiting
             elif work.spec.suspend_dispatching and await self._is_still_suspended(key, work):
@@ -93,9 +95,9 @@ class OrphanedWorks:
         return retired(work, Removal(Retirement.UNJOINED, preserves)), False
 
     async def _is_still_suspended(self, key: TemplateKey, work: Work) -> bool:
-        notes = work.metadata.annotations
-        model = PropagationPolicy if keys.POLICY_NAME in notes else ClusterPropagationPolicy
-        name = notes.get(keys.POLICY_NAME) or notes.get(keys.CLUSTER_POLICY_NAME)
+        state = WorkState.of(work)
+        model = ClusterPropagationPolicy if state.policy_name is None else PropagationPolicy
+        name = state.policy_name or state.cluster_policy_name
         if not name:
             return True
         raw = await self._context.client.get(Resource.of(model), Key(key.namespace, name))

@@ -6,7 +6,8 @@ from karmada_py.api.binding import Binding
 from karmada_py.engine.delivery.lineage import is_replaced
 from karmada_py.engine.delivery.planning import Removal
 from karmada_py.engine.delivery.rendering import following_suspension, retired
-from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.work_state import Retirement
 from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.events import Subject
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def must_go_first(tracked: TrackedWork) -> bool:
     """Whether its retirement is final, so that its cluster gets a new Work only once it has gone."""
-    return tracked.annotations.get(RETIRED) in (Retirement.ORPHANED, Retirement.REPLACED)
+    return tracked.state.retired in (Retirement.ORPHANED, Retirement.REPLACED)
 
 
 class Predecessors:

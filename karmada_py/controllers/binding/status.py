@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from karmada_py.api.binding import AggregatedStatusItem, Binding, ResourceBindingStatus
+from karmada_py.api.keys import DIAGNOSIS
 from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.engine.delivery.binding_health import FAULTS, HEALTHY, HealthReason, StallTimers, judge_health
 from karmada_py.engine.delivery.conditions import WORKS_SYNCED, names
-from karmada_py.engine.delivery.tracked_work import REPLICAS, TrackedWork
-from karmada_py.engine.detector.binding import recorded_revision
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import targets_of
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.destinations import DestinationInformer
@@ -20,12 +21,10 @@ from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
-from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.aggregation import aggregate_status
-from karmada_py.workloads.interpreter.diagnosis import DIAGNOSIS
 from karmada_py.workloads.interpreter.health import diagnose, is_finished
 from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.marks import TEMPLATE_REVISION
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.template import Template, TemplateKey
 
 FULLY_APPLIED = "FullyApplied"
@@ -215,14 +214,14 @@ def _expected(binding: Binding) -> set[str]:
 
 
 def _has_share(tracked: TrackedWork, share: int) -> bool:
-    count = tracked.number(REPLICAS)
+    count = tracked.state.replicas
     return count is None or count >= share
 
 
 def _has_all(tracked: TrackedWork, binding: Binding, shares: Mapping[str, int]) -> bool:
     """Whether the member has the template as the binding knows it, with at least its share of the replicas."""
-    revision = dig(tracked.manifest, "metadata", "annotations", TEMPLATE_REVISION)
-    is_latest = recorded_revision(binding) in (None, revision)
+    revision = MemberObjectState.of(tracked.manifest).template_revision
+    is_latest = BindingState.of(binding).template_revision in (None, revision)
     return (
         is_latest
         and tracked.is_current

@@ -8,7 +8,6 @@ from typing import Literal
 from opentelemetry.trace import SpanKind
 
 from karmada_py.api.base import Json
-from karmada_py.api.keys import TRACE_ANNOTATION
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.controllers.execution.writer import ObjectWriter, Undeliverable
 from karmada_py.engine.delivery.tracked_work import TrackedWork
@@ -193,7 +192,7 @@ class Applier:
 
     @contextmanager
     def _span(self, name: str, key: TemplateKey) -> Iterator[None]:
-        context = context_from(self.tracked.annotations.get(TRACE_ANNOTATION))
+        context = context_from(self.tracked.state.traceparent)
         with tracer.start_as_current_span(name, context, SpanKind.CLIENT) as span:
             annotate(span, {"workload": str(key), "cluster": self.view.connection.name})
             yield

@@ -11,7 +11,7 @@ from karmada_py.controllers.execution.dispatch import PAUSED, SUSPENDED, Obstacl
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.controllers.execution.reports import PendingReports
 from karmada_py.controllers.execution.work_deleter import WorkDeleter, must_go
-from karmada_py.engine.delivery.tracked_work import GROWN_FROM, TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.member_clients import MemberConnection
 from karmada_py.informers.member_objects import MemberObject, MemberObjects, MemberView
@@ -165,7 +165,7 @@ class MemberExecutor:
 
     def _is_awaited(self, tracked: TrackedWork) -> bool:
         """Whether a move, or a workload that depends on the Work, goes on only once its status is written."""
-        return GROWN_FROM in tracked.annotations or bool(tracked.template and self._works.needing(tracked.template))
+        return tracked.state.grown_from is not None or bool(tracked.template and self._works.needing(tracked.template))
 
     def _obstacle(self, tracked: TrackedWork) -> Obstacle | None:
         if tracked.work.spec.suspend_dispatching:

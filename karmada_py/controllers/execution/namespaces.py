@@ -21,10 +21,10 @@ from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.drift import covers
-from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.management import MADE_FOR_WORKLOADS, with_fields_digest, with_marks
+from karmada_py.workloads.management import with_fields_digest
 from karmada_py.workloads.manifest import portable
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides, apply_overrides
 from karmada_py.workloads.template import Template, read_template
 
@@ -121,7 +121,9 @@ class MemberNamespaces:
                 if policy.spec.resource_selectors:  # one without selectors was hardly written for namespaces
                     raise
         manifest = {name: manifest[name] for name in ("apiVersion", "kind", "metadata")}
-        return with_fields_digest(with_marks(manifest, {}, {MADE_FOR_WORKLOADS: "true"}))
+        state = MemberObjectState.of(manifest)
+        state.is_made_for_workloads = True
+        return with_fields_digest(state.written_to(manifest))
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         before, after = _places(old), _places(new)
@@ -150,8 +152,8 @@ def _read(raw: Json) -> Template:
 
 def _is_made_by_us(live: Json) -> bool:
     """Once a Work has taken it over, that Work decides."""
-    is_made = dig(live, "metadata", "annotations", MADE_FOR_WORKLOADS) is not None
-    return is_made and dig(live, "metadata", "annotations", keys.WORK_NAME) is None
+    state = MemberObjectState.of(live)
+    return state.is_made_for_workloads and not state.work_name
 
 
 def _places(tracked: TrackedWork | None) -> set[_Place]:

@@ -7,7 +7,8 @@ from karmada_py.api.work import Work
 from karmada_py.controllers.execution.applier import Applier, Removal
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.engine.delivery.destination import Destination
-from karmada_py.engine.delivery.tracked_work import RETIRED, Retirement, TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.work_state import Retirement
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
@@ -45,7 +46,7 @@ class WorkDeleter:
         if is_suspended and not destination.leaving_since:
             return False
         preserve = bool(work.spec.preserve_resources_on_deletion) or destination.keeps_workloads or is_suspended
-        orphans = tracked.annotations.get(RETIRED) == Retirement.ORPHANED
+        orphans = tracked.state.retired is Retirement.ORPHANED
         if not preserve and self._defines_a_kind_in_use(tracked):
             return True
 

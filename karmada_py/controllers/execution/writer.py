@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.kube.client import FIELD_MANAGER, Client
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads import takeover
 from karmada_py.workloads.fields import dig, objects_at
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.repeated_keys import with_repeats, without_repeats
 
 # No stored object has this version, and one that does not exist ignores it. So applying with it can only create.
@@ -72,7 +72,7 @@ def _fields_to_take(live: Json, manifest: Json, is_ours: bool) -> list[Json]:
     if not is_ours:
         return own + [entry for entry in takeover.authors(live, manifest) if entry not in own]
     # Taking fields can restart pods, so on an object that is already ours it waits for an edit of the template.
-    before, after = (dig(each, "metadata", "annotations", keys.TEMPLATE_REVISION) for each in (live, manifest))
+    before, after = (MemberObjectState.of(each).template_revision for each in (live, manifest))
     return own + (takeover.co_authors(live, manifest) if before != after else [])
 
 

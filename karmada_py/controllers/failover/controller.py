@@ -5,11 +5,12 @@ import logging
 
 from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.cluster import Cluster
+from karmada_py.api.keys import IGNORE_FAILOVER_PAUSE
 from karmada_py.api.meta import find_condition
 from karmada_py.controllers.failover.rate_limiter import EvictionRateLimiter
 from karmada_py.engine.failover.assessment import NEEDS_ATTENTION, Assessment, Timing, assess, is_concerned
 from karmada_py.engine.failover.eviction import evicted
-from karmada_py.engine.failover.outages import IGNORE_PAUSE, ClusterHealth, Outages
+from karmada_py.engine.failover.outages import ClusterHealth, Outages
 from karmada_py.engine.failover.progress import Progress
 from karmada_py.engine.failover.timers import NEVER
 from karmada_py.informers.bindings import BindingInformer, template_of
@@ -117,7 +118,7 @@ class FailoverController:
             return
         message = (
             f"Evictions are paused: {outages.dead} of {len(outages.clusters)} members are dead, so the fault may be "
-            f'on this side. To evict from a cluster regardless, annotate it with {IGNORE_PAUSE}="true"'
+            f'on this side. To evict from a cluster regardless, annotate it with {IGNORE_FAILOVER_PAUSE}="true"'
         )
         log.warning("%s", message)
         for cluster in self._clusters.values():

@@ -5,15 +5,14 @@ A binding can be deleted, a backup can lack its status, and a Cluster can vanish
 
 import time
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding, TargetCluster
 from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.delivery.lineage import is_replaced
 from karmada_py.engine.delivery.rendering import placement_digest
-from karmada_py.engine.delivery.tracked_work import DEPENDENCY_ONLY, PLACEMENT, REPLICAS, TrackedWork
+from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.model.applied import canonical
-from karmada_py.engine.model.request import AT_ZERO_ANNOTATION
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.informers.bindings import template_of
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.templates import TemplateInformer
@@ -68,11 +67,7 @@ class PlacementRecovery:
         if template and template.runs_to_completion:  # a new Job owes nothing to where an earlier one ran
             definition = self._templates.definition_of(key)
             works = {name: each for name, each in works.items() if not is_replaced(each, template, definition)}
-        return {
-            name: each
-            for name, each in works.items()
-            if not each.is_retired and DEPENDENCY_ONLY not in each.annotations
-        }
+        return {name: each for name, each in works.items() if not each.is_retired and not each.state.is_dependency_only}
 
     def _with_term(self, binding: Binding) -> Binding:
         clusters = [found.cluster for each in binding.spec.clusters if (found := self._destinations.get(each.name))]
@@ -91,18 +86,16 @@ class PlacementRecovery:
 
 
 def _placed_as(binding: Binding, works: dict[str, TrackedWork]) -> Binding:
-    counts = {cluster: each.number(REPLICAS) for cluster, each in sorted(works.items())}
-    notes = dict(binding.metadata.annotations)
+    counts = {cluster: each.state.replicas for cluster, each in sorted(works.items())}
+    state = BindingState.of(binding)
     # If the policy has changed meanwhile, this is left out, and the scheduler takes it as any other edit.
     placement = binding.spec.placement
     if placement and all(
-        each.annotations.get(PLACEMENT) == placement_digest(canonical(placement)) for each in works.values()
+        each.state.placement_digest == placement_digest(canonical(placement)) for each in works.values()
     ):
-        notes[keys.APPLIED_PLACEMENT] = canonical(placement)
-        notes[keys.CLUSTERS_SUMMARY] = ""  # the scheduler keeps it current once it is there
+        state.placement_key = canonical(placement)
+        state.clusters_summary = ""  # the scheduler keeps it current once it is there
     if set(counts.values()) == {0}:
-        notes[AT_ZERO_ANNOTATION] = "true"
+        state.is_scaled_to_zero = True
     clusters = tuple(TargetCluster(name=cluster, replicas=count or 0) for cluster, count in counts.items())
-    return binding.replace(
-        metadata=binding.metadata.replace(annotations=notes), spec=binding.spec.replace(clusters=clusters)
-    )
+    return state.written_to(binding.replace(spec=binding.spec.replace(clusters=clusters)))

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.config.extenders import Extender
-from karmada_py.api.keys import TRACE_ANNOTATION
 from karmada_py.controllers.placement.binders import bind_through
 from karmada_py.controllers.placement.events import announce, placement_of
 from karmada_py.controllers.placement.extenders.client import ExtenderFailed
@@ -15,6 +14,7 @@ from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.controllers.placement.unschedulable import UnschedulableQueue
 from karmada_py.engine.framework.extenders import ExtenderState
 from karmada_py.engine.framework.observer import Notes
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Request, key_of
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED
@@ -124,10 +124,9 @@ def with_trace(existing: Binding | None, wanted: Binding) -> Binding:
     """Notes this trace on a binding that is being written anyway, so that delivery can continue it."""
     if existing is not None and (existing.metadata, existing.spec) == (wanted.metadata, wanted.spec):
         return wanted
-    annotations = {key: text for key, text in wanted.metadata.annotations.items() if key != TRACE_ANNOTATION}
-    if traceparent := current_traceparent():
-        annotations[TRACE_ANNOTATION] = traceparent
-    return wanted.replace(metadata=wanted.metadata.replace(annotations=annotations))
+    state = BindingState.of(wanted)
+    state.traceparent = current_traceparent() or None
+    return state.written_to(wanted)
 
 
 def _failed(decision: Decision, message: str) -> Decision:

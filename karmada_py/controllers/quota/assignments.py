@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from karmada_py.api.base import format_time
 from karmada_py.api.membership import execution_namespace
 from karmada_py.api.meta import ObjectMeta
 from karmada_py.api.quota import ClusterQuotaStatus, FederatedResourceQuota, StaticClusterAssignment
 from karmada_py.api.work import Work, WorkloadTemplate, WorkSpec
 from karmada_py.engine.delivery.planning import Removal
-from karmada_py.engine.delivery.rendering import annotated, retired
-from karmada_py.engine.delivery.tracked_work import RETIRED, TEMPLATE_SEEN, Retirement, TrackedWork
+from karmada_py.engine.delivery.rendering import retired
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.work_state import Retirement, WorkState
 from karmada_py.engine.quota.tree import assignment_flaws
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.works import WorkInformer
@@ -90,7 +90,6 @@ class Assignments:
             namespace=execution_namespace(assignment.cluster_name),
             name=work_name(TemplateKey("", "ResourceQuota", *key)),
             labels={_NAMESPACE_LABEL: key.namespace},
-            annotations={TEMPLATE_SEEN: format_time(self._context.now())},
         )
         work = old.work if old else Work(metadata=metadata, spec=WorkSpec())
         manifest = {
@@ -100,7 +99,11 @@ class Assignments:
             "spec": {"hard": {name: str(limit) for name, limit in assignment.hard.items()}},
         }
         workload = WorkloadTemplate(manifests=(as_managed(manifest, *Key.of(work)),))
-        return annotated(work.replace(spec=work.spec.replace(workload=workload)), {RETIRED: None})
+        state = WorkState.of(work)
+        state.retired = None
+        if old is None:
+            state.template_seen = self._context.now()
+        return state.written_to(work.replace(spec=work.spec.replace(workload=workload)))
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         if old and (key := _quota_of(old)):

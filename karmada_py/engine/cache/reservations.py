@@ -8,20 +8,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from pydantic import AwareDatetime, BaseModel, NonNegativeInt, ValidationError
-
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.placed import Placed, Reservation
 from karmada_py.engine.model.quota_usage import unusual_claim
 from karmada_py.engine.model.request import Mobility, key_of, mobility_of, needs_of, peer_groups_of, targets_of
-
-
-class ReservedNote(BaseModel):
-    """Left on a binding when a decision added only some of its replicas, so that a restart reserves just those."""
-
-    at: AwareDatetime
-    replicas: dict[str, NonNegativeInt]
 
 
 def follow(previous: Placed | None, binding: Binding, now: datetime, hold: timedelta) -> Placed:
@@ -66,9 +57,9 @@ def _has_caught_up(status: object, replicas: int) -> bool:
 def _rebuild(binding: Binding, targets: Mapping[str, int], now: datetime, hold: timedelta) -> tuple[Reservation, ...]:
     decided = binding.status.last_scheduled_time
     replicas = targets
-    # A note older than the last decision was overtaken by a scheduler that leaves none.
-    if (note := _note_on(binding)) and (decided is None or note.at >= decided):
-        decided, replicas = note.at, note.replicas
+    # A record older than the last decision was overtaken by a scheduler that writes none.
+    if (reserved := BindingState.of(binding).reserved) and (decided is None or reserved.at >= decided):
+        decided, replicas = reserved.at, reserved.replicas
     decided = decided or binding.metadata.creation_timestamp
     if decided is None or decided + hold <= now:
         return ()
@@ -76,11 +67,3 @@ def _rebuild(binding: Binding, targets: Mapping[str, int], now: datetime, hold: 
     pending = {name: min(count, targets.get(name, 0)) for name, count in replicas.items() if name not in running}
     pending = {name: count for name, count in pending.items() if count}
     return (Reservation(pending, min(decided, now) + hold),) if pending else ()
-
-
-def _note_on(binding: Binding) -> ReservedNote | None:
-    text = binding.metadata.annotations.get(keys.RESERVED)
-    try:
-        return ReservedNote.model_validate_json(text) if text else None
-    except ValidationError:
-        return None  # reserving every replica is the safe reading

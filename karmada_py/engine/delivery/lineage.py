@@ -15,7 +15,7 @@ def has_lost_its_crd(tracked: TrackedWork, definition: Definition | None) -> boo
     """Whether the kind's CRD has been installed anew since the Work's template was last seen."""
     if definition is None:
         return False
-    if recorded := tracked.annotations.get(keys.CRD_UID):
+    if recorded := tracked.state.crd_uid:
         return recorded != definition.uid
     created = tracked.work.metadata.creation_timestamp
     return created is None or created < definition.created

@@ -13,12 +13,15 @@ from karmada_py.api.failover import DIRECT_PURGE_MODES
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.engine.delivery.moves import Copy, Move, Purge, ScaleUp, plan_move
-from karmada_py.engine.delivery.tracked_work import AUTOSCALED_REPLICAS, Retirement, TrackedWork
+from karmada_py.engine.delivery.tracked_work import AUTOSCALED_REPLICAS, TrackedWork
+from karmada_py.engine.delivery.work_state import Retirement
 from karmada_py.engine.model.apportion import apportion
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Strategy, targets_of
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.kinds import KindRule
 from karmada_py.workloads.manifest import job_completions
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.replacement import HOLDS_DATA
 from karmada_py.workloads.template import Template, TemplateKey
 
@@ -136,9 +139,7 @@ class _Planner:
             result.kept_for[name] = user.key
         elif not (is_pinned or self._keeps_data()):
             inherited = (
-                tracked
-                and keys.DEPENDENCY_ONLY in tracked.annotations
-                and tracked.work.spec.preserve_resources_on_deletion
+                tracked and tracked.state.is_dependency_only and tracked.work.spec.preserve_resources_on_deletion
             )
             reason = Retirement.UNJOINED if self._is_leaving(name) else Retirement.MOVED
             result.removals[name] = Removal(reason, bool(self._spec.preserve_resources_on_deletion or inherited))
@@ -150,25 +151,25 @@ class _Planner:
 
     def _is_at_rest(self, tracked: TrackedWork | None) -> bool:
         """What has finished follows its user's edits and nothing else, since a changed override could run it again."""
-        revision = tracked and dig(tracked.manifest, "metadata", "annotations", keys.TEMPLATE_REVISION)
+        revision = tracked and MemberObjectState.of(tracked.manifest).template_revision
         return self._template.finished and revision == self._template.revision
 
     def _copies(self) -> dict[str, Copy]:
         """Those that a placement put there."""
         copies = {}
         for name, tracked in self._s.works.items():
-            if keys.DEPENDENCY_ONLY in tracked.annotations or (self._has_left(tracked) and name not in self._placed):
+            if tracked.state.is_dependency_only or (self._has_left(tracked) and name not in self._placed):
                 continue
             destination = self._s.destination(name)
             healthy = tracked.health == "Healthy" and destination is not None and destination.is_ready
-            noted = tracked.number(keys.REPLICAS) if self._is_counted else None
-            count = self._count(tracked.manifest) if noted is None else noted
-            if self._is_counted and keys.QUOTA_RECLAIMED in self._s.binding.metadata.annotations:
+            recorded = tracked.state.replicas if self._is_counted else None
+            count = self._count(tracked.manifest) if recorded is None else recorded
+            if self._is_counted and BindingState.of(self._s.binding).quota_reclaimed_by is not None:
                 count = min(count, self._placed.get(name, count))  # nothing is coming to replace what a quota took
             # A retired copy may be half deleted, so it has to prove itself like a new one.
-            grown_from = 0 if self._has_left(tracked) else tracked.number(keys.GROWN_FROM)
+            grown_from = 0 if self._has_left(tracked) else tracked.state.grown_from
             autoscaled = dig(tracked.reported, AUTOSCALED_REPLICAS) if self._is_counted else None
-            scale_up = ScaleUp(tracked.number(keys.SCALED_FROM) or 0, tracked.scale_to) if tracked.scale_to else None
+            scale_up = ScaleUp(tracked.state.scaled_from or 0, tracked.scale_to) if tracked.scale_to else None
             copies[name] = Copy(count, healthy, grown_from, self._purge(name), autoscaled, scale_up, tracked.is_current)
         for name, live in () if self._follows else self._s.strays.items():
             count = self._count(live)
@@ -201,7 +202,7 @@ class _Planner:
 
     def _has_left(self, tracked: TrackedWork) -> bool:
         """A copy that was retired with its template counts again, now that the template is back."""
-        return tracked.is_retired and tracked.annotations[keys.RETIRED] != Retirement.TEMPLATE_DELETED
+        return tracked.state.retired not in (None, Retirement.TEMPLATE_DELETED)
 
     def _is_leaving(self, name: str) -> bool:
         return (destination := self._s.destination(name)) is not None and destination.leaving_since is not None

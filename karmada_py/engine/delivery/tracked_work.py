@@ -1,18 +1,18 @@
-"""A Work, with what delivery has noted on it. These notes are all the state that a move has."""
+"""A Work as the informer caches it: parsed once, with its cluster, its template and its dependencies."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from enum import StrEnum
+from datetime import timedelta
 from typing import Self
 
-from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import ResourceHealth
 from karmada_py.api.membership import execution_namespace
 from karmada_py.api.meta import Condition, find_condition
 from karmada_py.api.work import Work
 from karmada_py.engine.delivery.compression import expanded
+from karmada_py.engine.delivery.work_state import WorkState
 from karmada_py.workloads.fields import dig, objects_at
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.replacement import template_uid
 from karmada_py.workloads.template import TemplateKey
 
@@ -25,18 +25,10 @@ AUTOSCALED_REPLICAS = "autoscaledReplicas"
 _CREATION_TAKES = timedelta(seconds=60)  # a slower one costs a second write, just when the host can least afford it
 
 
-class Retirement(StrEnum):
-    MOVED = "Moved"
-    UNJOINED = "Unjoined"
-    TEMPLATE_DELETED = "TemplateDeleted"
-    ORPHANED = "Orphaned"
-    """The template was deleted with `--cascade=orphan`, and so is the member's object."""
-    REPLACED = "Replaced"
-    """The template is a new object that has to run from its start, so it gets a new Work."""
-
-
 @dataclass(frozen=True, slots=True)
 class TrackedWork:
+    """A Work, with what the informer indexes it by and what its status says about the member object."""
+
     work: Work
     cluster: str
     """Empty if it is not in an execution namespace."""
@@ -50,13 +42,12 @@ class TrackedWork:
         if (whole := list(map(expanded, manifests))) != manifests:
             raw = raw | {"spec": raw["spec"] | {"workload": {"manifests": whole}}}
         work = Work.model_validate(raw)
-        namespace, notes, prefix = work.metadata.namespace, work.metadata.annotations, execution_namespace("")
+        namespace, state, prefix = work.metadata.namespace, WorkState.of(work), execution_namespace("")
         cluster = namespace.removeprefix(prefix) if namespace.startswith(prefix) else ""
         objects = [TemplateKey.of_manifest(manifest) for manifest in work.spec.workload.manifests]
-        if not cluster or len(objects) != 1 or not (keys.BINDING_NAME in notes or keys.CLUSTER_BINDING_NAME in notes):
+        if not cluster or len(objects) != 1 or not state.has_binding:
             return cls(work, cluster, None, frozenset())
-        named = (each.partition("/") for each in notes.get(keys.DEPENDENCIES, "").split(",") if each)
-        needs = frozenset(TemplateKey("", kind, objects[0].namespace, name) for kind, _, name in named)
+        needs = frozenset(TemplateKey("", kind, objects[0].namespace, name) for kind, name in state.dependencies)
         return cls(work, cluster, objects[0], needs)
 
     @property
@@ -68,9 +59,9 @@ class TrackedWork:
     def annotations(self) -> dict[str, str]:
         return self.work.metadata.annotations
 
-    def number(self, annotation: str) -> int | None:
-        text = self.annotations.get(annotation, "")
-        return int(text) if text.isdecimal() else None
+    @property
+    def state(self) -> WorkState:
+        return WorkState(self.work.metadata.annotations)
 
     def is_of(self, uid: str) -> bool:
         """Whether it holds this very template, and not an earlier one of the same name."""
@@ -78,30 +69,24 @@ class TrackedWork:
 
     @property
     def replaces_predecessor(self) -> bool:
-        return self.template is not None and self.annotations.get(keys.REPLACES) == template_uid(self.manifest)
+        return self.template is not None and self.state.replaces == template_uid(self.manifest)
 
     @property
     def scale_to(self) -> int | None:
-        text = str(dig(self.manifest, "metadata", "annotations", keys.SCALE_TO))
-        return int(text) if text.isdecimal() else None
+        return MemberObjectState.of(self.manifest).scale_to
 
     @property
     def is_retired(self) -> bool:
-        return keys.RETIRED in self.annotations
+        return self.state.has(WorkState.retired)
 
     @property
     def is_restored(self) -> bool:
         """Whether it came from a backup, and its template has not been seen since. That may still be on its way."""
-        if keys.WORK_UID in self.annotations:
-            return self.annotations[keys.WORK_UID] != self.work.metadata.uid
-        created = self.work.metadata.creation_timestamp
-        try:
-            return (
-                created is None
-                or created > datetime.fromisoformat(self.annotations[keys.TEMPLATE_SEEN]) + _CREATION_TAKES
-            )
-        except (KeyError, TypeError, ValueError):
-            return True
+        state, meta = self.state, self.work.metadata
+        if state.work_uid is not None:
+            return state.work_uid != meta.uid
+        created, seen = meta.creation_timestamp, state.template_seen
+        return created is None or seen is None or created - seen > _CREATION_TAKES
 
     @property
     def applied(self) -> Condition | None:
@@ -122,23 +107,10 @@ class TrackedWork:
             return applied.observed_generation == self.work.metadata.generation
         # An agent may not say which generation it applied.
         running = dig(self.reported, "replicas")
-        return not isinstance(running, int) or running >= (self.number(keys.REPLICAS) or 0)
+        return not isinstance(running, int) or running >= (self.state.replicas or 0)
 
     @property
     def health(self) -> ResourceHealth:
         """As last seen, which says nothing once the member is not ready."""
         statuses = self.work.status.manifest_statuses
         return (statuses[0].health if statuses and self.is_current and not self.is_retired else "") or "Unknown"
-
-
-DEPENDENCY_ONLY = keys.DEPENDENCY_ONLY
-
-GROWN_FROM = keys.GROWN_FROM
-
-PLACEMENT = keys.PLACEMENT_DIGEST
-
-REPLICAS = keys.REPLICAS
-
-RETIRED = keys.RETIRED
-
-TEMPLATE_SEEN = keys.TEMPLATE_SEEN

@@ -21,9 +21,10 @@ from karmada_py.api.placement import WorkloadAffinityTerm
 from karmada_py.api.policy import Policy, PropagationSpec
 from karmada_py.engine.detector.claims import PolicyKey, claim_annotations, claim_labels, derived_id
 from karmada_py.engine.detector.succession import inherited
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Mobility
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.marks import CLAIM_ANNOTATIONS, CLAIM_LABELS
+from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS, CLAIM_LABELS
 from karmada_py.workloads.names import binding_name
 from karmada_py.workloads.template import Template
 
@@ -74,13 +75,10 @@ def _without(marks: dict[str, str], unwanted: tuple[str, ...]) -> dict[str, str]
 
 def _metadata(template: Template, policy: Policy | None, old: ObjectMeta | None) -> dict[str, Any]:
     labels = dict(old.labels) if old else {}
-    annotations = (old.annotations if old else {}) | {keys.TEMPLATE_REVISION: template.revision}
-    annotations.pop(keys.MOBILITY, None)
-    if (mobility := _mobility(template)) is not Mobility.FREE:
-        annotations[keys.MOBILITY] = mobility.value
-    annotations.pop(keys.INDEXED, None)
-    if template.is_indexed:
-        annotations[keys.INDEXED] = "true"
+    state = BindingState(old.annotations if old else {})
+    state.template_revision = template.revision
+    state.mobility, state.is_indexed = _mobility(template), template.is_indexed
+    annotations = dict(state.annotations)
     if policy:
         labels = _without(labels, CLAIM_LABELS) | claim_labels(policy)
         annotations = _without(annotations, CLAIM_ANNOTATIONS) | claim_annotations(PolicyKey.of(policy))
@@ -138,7 +136,7 @@ def _from_template(template: Template, existing: Binding | None) -> dict[str, An
 
 def recorded_revision(binding: Binding) -> str | None:
     """None for a binding that Karmada made."""
-    return binding.metadata.annotations.get(keys.TEMPLATE_REVISION)
+    return BindingState.of(binding).template_revision
 
 
 def _from_policy(

@@ -9,7 +9,7 @@ from karmada_py.api.binding import Binding
 from karmada_py.engine.detector.binding import recorded_revision
 from karmada_py.engine.detector.claims import PolicyKey, claim_annotations, claim_of
 from karmada_py.engine.detector.index import IndexedPolicy
-from karmada_py.workloads.marks import CLAIM_ANNOTATIONS
+from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS
 from karmada_py.workloads.template import Template
 
 

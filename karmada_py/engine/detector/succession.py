@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.indexed_jobs import is_in_parts
 from karmada_py.engine.model.request import Mobility, mobility_of
 from karmada_py.workloads.template import Template
 
-_OF_A_PLACEMENT = (keys.APPLIED_PLACEMENT, keys.CLUSTERS_SUMMARY, keys.QUOTA_GRANTED)
 _CREATION_TAKES = timedelta(seconds=5)
 
 
@@ -21,9 +21,9 @@ def inherited(template: Template, binding: Binding) -> Binding:
         return binding
     if mobility_of(binding) is not Mobility.FINISHED and not (template.is_indexed and is_in_parts(binding)):
         return binding
-    notes = {key: text for key, text in binding.metadata.annotations.items() if key not in _OF_A_PLACEMENT}
-    return binding.replace(
-        metadata=binding.metadata.replace(annotations=notes),
+    state = BindingState.of(binding)
+    state.forget_placement()
+    return state.written_to(binding).replace(
         spec=binding.spec.replace(clusters=(), graceful_eviction_tasks=()),
         status=binding.status.replace(scheduler_observing_affinity_name=""),
     )

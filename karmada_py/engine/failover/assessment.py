@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.engine.failover.causes import Cause, application_causes, taint_cause, with_health_timers
 from karmada_py.engine.failover.eviction import ended, task_for, undone
 from karmada_py.engine.failover.outages import Outages
 from karmada_py.engine.failover.progress import Progress, progress_of
-from karmada_py.engine.failover.timers import NEVER, after, with_times
+from karmada_py.engine.failover.timers import NEVER, after
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Mobility, mobility_of
 from karmada_py.workloads.preserved_state import StateNotPreserved
 
@@ -44,7 +44,7 @@ def is_concerned(binding: Binding, outages: Outages) -> bool:
         spec.graceful_eviction_tasks
         or (spec.failover and spec.failover.application)
         or (outages.repelling and any(target.name in outages.repelling for target in spec.clusters))
-        or keys.UNHEALTHY_SINCE in binding.metadata.annotations
+        or BindingState.of(binding).has(BindingState.unhealthy_since)
         or find_condition(binding.status.conditions, NEEDS_ATTENTION)
     )
 
@@ -57,7 +57,9 @@ def assess(binding: Binding, outages: Outages, timing: Timing, now: datetime) ->
         found.binding = with_health_timers(found.binding, outages, now)
         obstacles = _find_evictions(found, outages, timing, now)
     else:
-        found.binding = with_times(found.binding, keys.UNHEALTHY_SINCE, {})
+        state = BindingState.of(found.binding)
+        state.unhealthy_since = {}
+        found.binding = state.written_to(found.binding)
     found.binding = _saying(found.binding, obstacles)
     return found
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.failover import ApplicationFailoverBehavior, ClusterFailoverBehavior
 from karmada_py.api.meta import Taint, Toleration
 from karmada_py.engine.failover.outages import ClusterHealth, Outages
-from karmada_py.engine.failover.timers import NEVER, after, read_times, with_times
+from karmada_py.engine.failover.timers import NEVER, after
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.workloads.interpreter.diagnosis import calls_for_failover
 
 TAINT_UNTOLERATED, APPLICATION_FAILURE = "TaintUntolerated", "ApplicationFailure"
@@ -55,16 +55,17 @@ def with_health_timers(binding: Binding, outages: Outages, now: datetime) -> Bin
     if binding.spec.failover and binding.spec.failover.application:
         reported = {item.cluster_name for item in binding.status.aggregated_status if calls_for_failover(item)}
         unhealthy = (each.name for each in binding.spec.clusters if each.name in reported)
-    since = read_times(binding, keys.UNHEALTHY_SINCE)
-    running = {name: since.get(name, now) for name in unhealthy if not outages.is_dead(name)}
-    return with_times(binding, keys.UNHEALTHY_SINCE, running)
+    state = BindingState.of(binding)
+    since = state.unhealthy_since
+    state.unhealthy_since = {name: since.get(name, now) for name in unhealthy if not outages.is_dead(name)}
+    return state.written_to(binding)
 
 
 def application_causes(binding: Binding) -> Iterator[Cause]:
     """Goes by the timers of `with_health_timers`."""
     if binding.spec.failover and (behavior := binding.spec.failover.application):
         seconds = behavior.decision_conditions.toleration_seconds
-        for cluster, since in read_times(binding, keys.UNHEALTHY_SINCE).items():
+        for cluster, since in BindingState.of(binding).unhealthy_since.items():
             message = f"it has been unhealthy on cluster {cluster} for more than {seconds} s"
             yield Cause(cluster, after(since, seconds), APPLICATION_FAILURE, message, behavior)
 

@@ -1,17 +1,15 @@
 """Takes from a cluster the replicas that its nodes cannot run, and keeps the scheduler from handing them back."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
 
-import orjson
-
-from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.api.conditions import is_scheduled
-from karmada_py.engine.failover.timers import NEVER, after, annotated, read_times, with_times
-from karmada_py.engine.model.request import Mobility, Request, Strategy, limits_of, mobility_of, targets_of
+from karmada_py.engine.failover.timers import NEVER, after
+from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.request import Mobility, Request, Strategy, mobility_of, targets_of
 from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.workloads.fields import dig, objects_at
 
@@ -61,11 +59,14 @@ def descheduled(binding: Binding, cluster: str, can_run: int, snapshot: Snapshot
 
 
 def without_expired_limits(binding: Binding, now: datetime) -> Binding:
-    if keys.REPLICA_LIMITS_UNTIL not in binding.metadata.annotations:
+    state = BindingState.of(binding)
+    if not state.has(BindingState.replica_limits_until):
         return binding
-    until = read_times(binding, keys.REPLICA_LIMITS_UNTIL)
-    limits = {name: most for name, most in limits_of(binding).items() if until.get(name, NEVER) > now}
-    return _with_limits(binding, limits, {name: end for name, end in until.items() if name in limits})
+    until = state.replica_limits_until
+    limits = {name: most for name, most in state.replica_limits.items() if until.get(name, NEVER) > now}
+    state.replica_limits = limits
+    state.replica_limits_until = {name: end for name, end in until.items() if name in limits}
+    return state.written_to(binding)
 
 
 def _limited(binding: Binding, cluster: str, share: int, until: datetime) -> Binding:
@@ -74,13 +75,7 @@ def _limited(binding: Binding, cluster: str, share: int, until: datetime) -> Bin
         for target in binding.spec.clusters
         if share or target.name != cluster
     )
-    return _with_limits(
-        binding.replace(spec=binding.spec.replace(clusters=clusters)),
-        limits_of(binding) | {cluster: share},
-        read_times(binding, keys.REPLICA_LIMITS_UNTIL) | {cluster: until},
-    )
-
-
-def _with_limits(binding: Binding, limits: Mapping[str, int], until: Mapping[str, datetime]) -> Binding:
-    text = orjson.dumps(limits, option=orjson.OPT_SORT_KEYS).decode() if limits else None
-    return with_times(annotated(binding, keys.REPLICA_LIMITS, text), keys.REPLICA_LIMITS_UNTIL, until)
+    state = BindingState.of(binding)
+    state.replica_limits = {**state.replica_limits, cluster: share}
+    state.replica_limits_until = {**state.replica_limits_until, cluster: until}
+    return state.written_to(binding.replace(spec=binding.spec.replace(clusters=clusters)))

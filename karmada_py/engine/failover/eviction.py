@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding, GracefulEvictionTask, TargetCluster
 from karmada_py.api.failover import ApplicationFailoverBehavior
 from karmada_py.engine.failover.causes import Cause
-from karmada_py.engine.failover.timers import read_times, with_times
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.quota_usage import granted_to
 from karmada_py.engine.model.request import Request, targets_of
 from karmada_py.workloads.preserved_state import preserved_labels
@@ -47,8 +46,9 @@ def evicted(binding: Binding, tasks: Sequence[GracefulEvictionTask]) -> Binding:
         clusters=tuple(target for target in spec.clusters if target.name not in leaving),
         graceful_eviction_tasks=(*earlier, *tasks),
     )
-    timers = {name: since for name, since in read_times(binding, keys.UNHEALTHY_SINCE).items() if name not in leaving}
-    return with_times(binding.replace(spec=spec), keys.UNHEALTHY_SINCE, timers)
+    state = BindingState.of(binding)
+    state.unhealthy_since = {name: since for name, since in state.unhealthy_since.items() if name not in leaving}
+    return state.written_to(binding.replace(spec=spec))
 
 
 def ended(binding: Binding, task: GracefulEvictionTask) -> Binding:
@@ -71,7 +71,7 @@ def way_back(binding: Binding, task: GracefulEvictionTask) -> TargetCluster | No
     replicas, placed = request.replicas, sum(request.current.values())
     if request.is_divided:
         replicas = min(task.replicas or 0, replicas - placed)
-    if keys.QUOTA_GRANTED in binding.metadata.annotations:
+    if BindingState.of(binding).has(BindingState.quota_granted):
         # Only what the quota let through: `spec.replicas` may include a scale-up that still waits.
         replicas = min(replicas, task.replicas or replicas, granted_to(binding) - placed)
     if task.from_cluster in request.current or (request.replicas and replicas <= 0):

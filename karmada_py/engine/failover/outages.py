@@ -60,6 +60,3 @@ class Outages:
 
     def may_evict_from(self, cluster: str) -> bool:
         return not self.is_paused or (cluster in self.clusters and self.clusters[cluster].ignores_pause)
-
-
-IGNORE_PAUSE = keys.IGNORE_FAILOVER_PAUSE

@@ -3,7 +3,6 @@
 from datetime import datetime
 from enum import Enum, auto
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.conditions import SCHEDULED, is_scheduled
 from karmada_py.api.meta import find_condition
@@ -11,6 +10,7 @@ from karmada_py.engine.cache.reservations import running_on
 from karmada_py.engine.failover.causes import APPLICATION_FAILURE, TAINT_UNTOLERATED, is_barred, taint_cause
 from karmada_py.engine.failover.eviction import way_back
 from karmada_py.engine.failover.outages import ClusterHealth
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import targets_of
 from karmada_py.workloads.fields import dig
 
@@ -59,7 +59,7 @@ def _is_worth_another_try(binding: Binding, task: GracefulEvictionTask, is_overd
         return is_overdue or not task.preserved_label_state
     # An evicted copy gets no more changes, and the template's newest may be the cure.
     revision = dig(copy.status, "resourceTemplateRevision")
-    is_outdated = bool(revision) and revision != binding.metadata.annotations.get(keys.TEMPLATE_REVISION)
+    is_outdated = bool(revision) and revision != BindingState.of(binding).template_revision
     return is_overdue or is_outdated or copy.health == "Healthy"
 
 

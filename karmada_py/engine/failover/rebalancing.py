@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.rebalancer import ObjectReference, ObservedWorkload, WorkloadRebalancer, WorkloadRebalancerStatus
-from karmada_py.engine.failover.timers import NEVER, after, annotated
+from karmada_py.engine.failover.timers import NEVER, after
+from karmada_py.engine.model.binding_state import BindingState
 
 SUCCESSFUL, FAILED, BINDING_NOT_FOUND = "Successful", "Failed", "ReferencedBindingNotFound"
 _OUTCOMES = {True: (SUCCESSFUL, ""), False: (FAILED, BINDING_NOT_FOUND), None: ("", "")}
@@ -14,7 +14,8 @@ _OUTCOMES = {True: (SUCCESSFUL, ""), False: (FAILED, BINDING_NOT_FOUND), None: (
 
 def with_reschedule(binding: Binding, rebalancer: WorkloadRebalancer, now: datetime) -> Binding:
     uid, last = rebalancer.metadata.uid, binding.status.last_scheduled_time
-    if binding.metadata.annotations.get(keys.REBALANCED_BY) == uid:
+    state = BindingState.of(binding)
+    if state.rebalanced_by == uid:
         return binding
     # Times are stored in whole seconds, and a request counts only if it is later than the last placement.
     times = (
@@ -23,7 +24,8 @@ def with_reschedule(binding: Binding, rebalancer: WorkloadRebalancer, now: datet
         last and after(last, 1),
     )
     spec = binding.spec.replace(reschedule_triggered_at=max(filter(None, times)))
-    return annotated(binding.replace(spec=spec), keys.REBALANCED_BY, uid)
+    state.rebalanced_by = uid
+    return state.written_to(binding.replace(spec=spec))
 
 
 def outstanding(rebalancer: WorkloadRebalancer) -> list[ObjectReference]:

@@ -1,10 +1,7 @@
 """Indexed Jobs are not divided: each part would count its indexes from 0, so some would run twice and others never."""
 
-from pydantic import ValidationError
-
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding
-from karmada_py.api.placement import Placement
+from karmada_py.engine.model.binding_state import BindingState
 
 INDEXED_JOB_DIVIDED = "IndexedJobDivided"
 """The condition, and the Event, of one that is divided all the same."""
@@ -12,12 +9,12 @@ INDEXED_JOB_DIVIDED = "IndexedJobDivided"
 
 def stays_whole(binding: Binding) -> bool:
     """A Job's `completions` cannot change, so parts that exist already cannot be put together."""
-    return keys.INDEXED in binding.metadata.annotations and not is_in_parts(binding)
+    return BindingState.of(binding).is_indexed and not is_in_parts(binding)
 
 
 def division_warning(binding: Binding) -> str:
     """Empty unless this is an Indexed Job in parts."""
-    if keys.INDEXED not in binding.metadata.annotations or not is_in_parts(binding):
+    if not BindingState.of(binding).is_indexed or not is_in_parts(binding):
         return ""
     return (
         "This Indexed Job is divided among clusters, and each part counts its indexes from 0, so some indexes run more "
@@ -38,9 +35,7 @@ def is_in_parts(binding: Binding) -> bool:
 
 def _was_divided(binding: Binding) -> bool:
     """By the placement that was last carried out, since the policy may have been edited since."""
-    try:
-        applied = Placement.model_validate_json(binding.metadata.annotations.get(keys.APPLIED_PLACEMENT, ""))
-    except ValidationError:
+    if (applied := BindingState.of(binding).applied_placement) is None:
         return any(each.replicas != binding.spec.replicas for each in binding.spec.clusters)
     scheduling = applied.replica_scheduling
     return scheduling is not None and scheduling.replica_scheduling_type == "Divided"

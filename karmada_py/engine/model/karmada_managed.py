@@ -2,13 +2,14 @@
 
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.workloads.interpreter.kinds import KindRule
-from karmada_py.workloads.marks import CLAIM_LABELS
+from karmada_py.workloads.metadata import CLAIM_LABELS
 
 
 def is_karmada_managed(binding: Binding) -> bool:
     meta = binding.metadata
-    if keys.TEMPLATE_REVISION in meta.annotations:
+    if BindingState.of(binding).template_revision is not None:
         return False
     return keys.BINDING_ID in meta.labels or keys.CLUSTER_BINDING_ID in meta.labels
 

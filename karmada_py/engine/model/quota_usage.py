@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.placed import QuotaUsage, taken_by
 from karmada_py.engine.model.request import Mobility, Strategy, mobility_of, needs_of, targets_of
-from karmada_py.engine.model.resources import Amounts, amounts_of, parse_amounts
+from karmada_py.engine.model.resources import Amounts, amounts_of
 
 
 def claim_of(binding: Binding) -> QuotaUsage:
@@ -18,16 +17,15 @@ def claim_of(binding: Binding) -> QuotaUsage:
     awaited: Amounts = {}
     suspension = binding.spec.suspension
     if not (suspension and suspension.scheduling):
-        with suppress(ValueError):
-            awaited = parse_amounts(binding.metadata.annotations.get(keys.QUOTA_REQUEST, ""))
+        awaited = BindingState.of(binding).quota_request
     return QuotaUsage(used, dict(Counter(used) | Counter(awaited)) if awaited else used)
 
 
 def unusual_claim(binding: Binding) -> QuotaUsage | None:
     """None if the placement alone tells the claim, as it does for nearly every binding of a fleet without quotas."""
-    notes = binding.metadata.annotations
-    is_noted = keys.QUOTA_GRANTED in notes or keys.QUOTA_REQUEST in notes
-    is_unusual = is_noted or binding.spec.components or mobility_of(binding) is Mobility.FINISHED
+    state = BindingState.of(binding)
+    is_under_quota = state.has(BindingState.quota_granted) or state.has(BindingState.quota_request)
+    is_unusual = is_under_quota or binding.spec.components or mobility_of(binding) is Mobility.FINISHED
     return claim_of(binding) if is_unusual else None
 
 
@@ -46,9 +44,8 @@ def usage_of(binding: Binding, clusters: Mapping[str, int], at_least: int = 0) -
 
 def granted_to(binding: Binding) -> int:
     """The replicas that it has, and those that were evicted and have yet to be placed again."""
-    spec, text = binding.spec, binding.metadata.annotations.get(keys.QUOTA_GRANTED, "")
+    spec, granted = binding.spec, BindingState.of(binding).quota_granted or 0
     placed = sum(targets_of(binding).values())
-    noted = int(text) if text.isascii() and text.isdecimal() and len(text) < 20 else 0
     if spec.placement is not None and Strategy.of(spec.placement) is not Strategy.DUPLICATED:
-        return max(placed, min(noted, spec.replicas))
-    return max(placed, noted) if spec.graceful_eviction_tasks else placed
+        return max(placed, min(granted, spec.replicas))
+    return max(placed, granted) if spec.graceful_eviction_tasks else placed

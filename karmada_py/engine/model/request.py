@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from enum import Enum, StrEnum, auto
+from enum import Enum, auto
 
-from pydantic import TypeAdapter, ValidationError
-
-from karmada_py.api import keys
-from karmada_py.api.base import Int32
 from karmada_py.api.binding import Binding
 from karmada_py.api.placement import ClusterAffinity, ClusterAffinityTerm, Placement
 from karmada_py.engine.model.applied import canonical
+from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.binding_state import Mobility as Mobility
 from karmada_py.engine.model.indexed_jobs import stays_whole
 from karmada_py.engine.model.karmada_managed import has_finished_everywhere, is_karmada_managed
 from karmada_py.engine.model.placed import BindingKey, PeerGroup
@@ -18,7 +16,6 @@ from karmada_py.engine.model.resources import Amounts, amounts_of
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.interpreter.kinds import Kinds
 
-_LIMITS = TypeAdapter(dict[str, Int32])
 _BUILT_IN_KINDS = Kinds()
 _MAY_HOLD_DATA = ("StatefulSet", "PersistentVolumeClaim", "PersistentVolume")
 
@@ -38,13 +35,6 @@ class Strategy(Enum):
             return cls.AGGREGATED
         weights = scheduling.weight_preference
         return cls.DYNAMIC_WEIGHT if weights and weights.dynamic_weight else cls.STATIC_WEIGHT
-
-
-class Mobility(StrEnum):
-    FREE = ""
-    ANCHORED = "anchored"
-    """It has work in progress or storage, which a move would leave behind."""
-    FINISHED = "finished"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +67,7 @@ class Request:
         spec, current = binding.spec, targets_of(binding)
         placement = spec.placement or Placement()
         # Without requests, only its past tells a workload with no replicas left from a ConfigMap.
-        had_replicas = any(current.values()) or keys.SCALED_TO_ZERO in binding.metadata.annotations
+        had_replicas = any(current.values()) or BindingState.of(binding).is_scaled_to_zero
         has_replicas = spec.replicas > 0 or spec.replica_requirements is not None or had_replicas
         return cls(
             binding=binding,
@@ -139,23 +129,16 @@ def peer_groups_of(binding: Binding) -> tuple[PeerGroup, ...]:
     return tuple(PeerGroup(binding.metadata.namespace, name, together) for name, together in named if name)
 
 
-def limits_of(binding: Binding) -> dict[str, int]:
-    try:
-        return _LIMITS.validate_json(binding.metadata.annotations.get(keys.REPLICA_LIMITS, "{}"))
-    except ValidationError:
-        return {}
-
-
 def is_marked_for_another(binding: Binding) -> bool:
     """Whether the template that was seen to finish has since been replaced by a new one of its name."""
-    uid = binding.spec.resource.uid
-    return binding.metadata.annotations.get(keys.FINISHED_UID, uid) != uid and is_karmada_managed(binding)
+    finished_uid = BindingState.of(binding).finished_uid
+    return finished_uid not in (None, binding.spec.resource.uid) and is_karmada_managed(binding)
 
 
 def mobility_of(binding: Binding) -> Mobility:
-    marked = binding.metadata.annotations.get(keys.MOBILITY, "")
-    if marked in (Mobility.ANCHORED, Mobility.FINISHED) and not is_marked_for_another(binding):
-        return Mobility(marked)
+    recorded = BindingState.of(binding).mobility
+    if recorded is not Mobility.FREE and not is_marked_for_another(binding):
+        return recorded
     resource = binding.spec.resource
     if is_karmada_managed(binding):
         if (rule := _BUILT_IN_KINDS.rule(group_of(resource.api_version), resource.kind)).finished:
@@ -164,6 +147,3 @@ def mobility_of(binding: Binding) -> Mobility:
         if resource.kind in _MAY_HOLD_DATA:
             return Mobility.ANCHORED
     return Mobility.ANCHORED if (resource.api_version, resource.kind) == ("batch/v1", "Job") else Mobility.FREE
-
-
-AT_ZERO_ANNOTATION = keys.SCALED_TO_ZERO

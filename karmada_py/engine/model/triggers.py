@@ -2,8 +2,7 @@
 
 from enum import StrEnum
 
-from karmada_py.api import keys
-from karmada_py.engine.model.applied import was_applied
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Request, Strategy
 
 
@@ -25,8 +24,9 @@ def trigger_of(request: Request) -> Trigger:
     asked, last = spec.reschedule_triggered_at, status.last_scheduled_time
     if asked is not None and last is not None and asked > last:
         return Trigger.RESCHEDULE
-    applied = request.binding.metadata.annotations.get(keys.APPLIED_PLACEMENT, "")
-    if not was_applied(request.placement_key, applied, status.scheduler_observing_affinity_name):
+    if not BindingState.of(request.binding).has_applied(
+        request.placement_key, status.scheduler_observing_affinity_name
+    ):
         return Trigger.POLICY
     if not request.has_replicas:
         return Trigger.NONE

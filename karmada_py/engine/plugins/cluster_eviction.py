@@ -1,10 +1,10 @@
 import numpy as np
 
-from karmada_py.api import keys
 from karmada_py.engine.framework.candidates import Candidates
 from karmada_py.engine.framework.plugin import FilterPlugin
 from karmada_py.engine.model.arrays import UNLIMITED, Counts, Mask
-from karmada_py.engine.model.request import Request, limits_of
+from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.request import Request
 
 
 class ClusterEviction(FilterPlugin):
@@ -15,13 +15,13 @@ class ClusterEviction(FilterPlugin):
 
     def applies_to(self, request: Request) -> bool:
         binding = request.binding
-        return bool(binding.spec.graceful_eviction_tasks) or keys.REPLICA_LIMITS in binding.metadata.annotations
+        return bool(binding.spec.graceful_eviction_tasks) or BindingState.of(binding).has(BindingState.replica_limits)
 
     def filter(self, request: Request, candidates: Candidates) -> Mask:
         return ~candidates.named(task.from_cluster for task in request.binding.spec.graceful_eviction_tasks)
 
     def limit(self, request: Request, candidates: Candidates) -> Counts:
-        limits = limits_of(request.binding)
+        limits = BindingState.of(request.binding).replica_limits
         return np.where(candidates.named(limits), candidates.counts(limits), UNLIMITED)
 
     def explain(self, request: Request, candidate: Candidates) -> str:

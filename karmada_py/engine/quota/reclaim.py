@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding, TargetCluster
 from karmada_py.engine.model.apportion import apportion
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.placed import taken_by
 from karmada_py.engine.model.quota_usage import granted_to
 from karmada_py.engine.model.request import Mobility, Request, mobility_of, targets_of
@@ -54,7 +54,6 @@ def _shrunk(binding: Binding, replicas: int, quota: str) -> Binding:
     targets = targets_of(binding)
     shares = zip(targets, apportion(replicas, list(targets.values())), strict=True)
     clusters = tuple(TargetCluster(name=name, replicas=count) for name, count in shares)
-    notes = binding.metadata.annotations | {keys.QUOTA_GRANTED: str(replicas), keys.QUOTA_RECLAIMED: quota}
-    return binding.replace(
-        metadata=binding.metadata.replace(annotations=notes), spec=binding.spec.replace(clusters=clusters)
-    )
+    state = BindingState.of(binding)
+    state.quota_granted, state.quota_reclaimed_by = replicas, quota
+    return state.written_to(binding.replace(spec=binding.spec.replace(clusters=clusters)))

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding, ReplicaRequirements, TargetCluster
 from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import Condition, find_condition, set_condition
-from karmada_py.engine.model.applied import was_applied
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
 from karmada_py.engine.model.request import Mobility, Request, is_marked_for_another, mobility_of
-from karmada_py.engine.model.resources import Amounts, quantity_of, spell
+from karmada_py.engine.model.resources import Amounts, quantity_of
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED, Cycle
 
@@ -88,53 +87,43 @@ class Decision:
             if self.is_new or status.last_scheduled_time is None:
                 # A reschedule asked for by a clock that runs ahead of ours must still count as done.
                 status = status.replace(last_scheduled_time=max(now, spec.reschedule_triggered_at or now))
-        metadata = binding.metadata.replace(annotations=self._annotations())
-        return _with_division_warning(binding.replace(metadata=metadata, spec=spec, status=status), now)
+        return _with_division_warning(self._state().written_to(binding.replace(spec=spec, status=status)), now)
 
-    def _annotations(self) -> dict[str, str]:
-        request, notes = self.request, dict(self.request.binding.metadata.annotations)
+    def _state(self) -> BindingState:
+        request, state = self.request, BindingState.of(self.request.binding)
         # A placement that is merely confirmed, perhaps Karmada's, is not worth a write for the summary alone.
-        if self.is_new or self.clusters != request.current or keys.CLUSTERS_SUMMARY in notes:
+        if self.is_new or self.clusters != request.current or state.clusters_summary is not None:
             by_name = dict(sorted(self.clusters.items()))  # Karmada lists the same clusters in changing order
-            notes[keys.CLUSTERS_SUMMARY] = summarize(by_name, request.has_replicas, _SUMMARY_CLUSTERS)
-        self._note_quota(notes)
+            state.clusters_summary = summarize(by_name, request.has_replicas, _SUMMARY_CLUSTERS)
+        self._record_quota(state)
         if is_karmada_managed(request.binding):
-            _note_finish(request.binding, notes)
-        notes.pop(keys.SCALED_TO_ZERO, None)
-        if request.has_replicas and not request.replicas and request.binding.spec.replica_requirements is None:
-            notes[keys.SCALED_TO_ZERO] = "true"
-        if not self.is_placed:
-            return notes
-        notes.pop(keys.QUOTA_RECLAIMED, None)
-        if not was_applied(request.placement_key, notes.get(keys.APPLIED_PLACEMENT, ""), term_name=""):
-            notes[keys.APPLIED_PLACEMENT] = request.placement_key
-        return notes
+            _record_finish(request.binding, state)
+        state.is_scaled_to_zero = (
+            request.has_replicas and not request.replicas and request.binding.spec.replica_requirements is None
+        )
+        if self.is_placed:
+            state.quota_reclaimed_by = None
+            if not state.has_applied(request.placement_key):
+                state.placement_key = request.placement_key
+        return state
 
-    def _note_quota(self, notes: dict[str, str]) -> None:
+    def _record_quota(self, state: BindingState) -> None:
+        granted, awaited, held_size = self.quota or (0, {}, None)
         if self.is_placed or self.quota:
-            notes.pop(keys.QUOTA_GRANTED, None)
-        notes.pop(keys.QUOTA_REQUEST, None)
-        if self.quota is None:
-            return
-        granted, awaited, held_size = self.quota
-        if granted:
-            notes[keys.QUOTA_GRANTED] = str(granted)
-        if awaited:
-            notes[keys.QUOTA_REQUEST] = ",".join(f"{name}={spell(name, n)}" for name, n in sorted(awaited.items()))
-        if held_size is not None and keys.TEMPLATE_REVISION in notes:
-            # Delivery sends no new form of the template while the binding names another.
-            notes[keys.TEMPLATE_REVISION] = "held-by-quota"
+            state.quota_granted = granted or None
+        state.quota_request = awaited
+        if held_size is not None:
+            state.hold_template()
 
 
-def _note_finish(binding: Binding, notes: dict[str, str]) -> None:
-    """The statuses that tell of a finish are lost when Karmada fails to update a member's finished copy."""
+def _record_finish(binding: Binding, state: BindingState) -> None:
+    """The statuses that tell of a finish are lost when Karmada fails to update a finished member object."""
     is_finished = mobility_of(binding) is Mobility.FINISHED
     if not is_marked_for_another(binding):
         if is_finished:
-            notes |= {keys.MOBILITY: Mobility.FINISHED.value, keys.FINISHED_UID: binding.spec.resource.uid}
+            state.mobility, state.finished_uid = Mobility.FINISHED, binding.spec.resource.uid
     elif not is_finished:  # until then, the statuses may be the earlier template's too
-        notes.pop(keys.MOBILITY, None)
-        del notes[keys.FINISHED_UID]
+        state.mobility, state.finished_uid = Mobility.FREE, None
 
 
 def _with_division_warning(binding: Binding, now: datetime) -> Binding:

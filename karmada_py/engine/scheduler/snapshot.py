@@ -5,17 +5,17 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.api.config import OperatorConfig
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.cache.fleet import Fleet
-from karmada_py.engine.cache.reservations import ReservedNote, follow
+from karmada_py.engine.cache.reservations import follow
 from karmada_py.engine.framework.candidates import Candidates
 from karmada_py.engine.framework.extenders import ExtenderState
 from karmada_py.engine.framework.filtering import applicable, run_filters
 from karmada_py.engine.framework.observer import Observer
 from karmada_py.engine.framework.profile import Profile
+from karmada_py.engine.model.binding_state import BindingState, ReservedReplicas
 from karmada_py.engine.model.karmada_managed import is_abandoned
 from karmada_py.engine.model.placed import Placed
 from karmada_py.engine.model.request import Request, key_of
@@ -59,11 +59,12 @@ class Snapshot(Fleet):
         placed = self.record(binding, now)
         if not decision.is_new:
             return binding
-        notes = {key: text for key, text in binding.metadata.annotations.items() if key != keys.RESERVED}
+        state = BindingState.of(binding)
+        state.reserved = None
         if decision.request.current and any(placed.clusters.values()):
-            note = ReservedNote(at=binding.status.last_scheduled_time or now, replicas=dict(placed.reserved))
-            notes[keys.RESERVED] = note.model_dump_json()
-        return binding.replace(metadata=binding.metadata.replace(annotations=notes))
+            at = binding.status.last_scheduled_time or now
+            state.reserved = ReservedReplicas(at=at, replicas=dict(placed.reserved))
+        return state.written_to(binding)
 
     def record(self, binding: Binding, now: datetime) -> Placed:
         """Takes note of a binding as it stands, whoever scheduled it."""

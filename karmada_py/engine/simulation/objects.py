@@ -12,7 +12,7 @@ from karmada_py.api.cluster import Cluster
 from karmada_py.api.kinds import model_for
 from karmada_py.api.meta import Resource
 from karmada_py.workloads.fields import dig, group_of, objects_at
-from karmada_py.workloads.marks import CLAIM_ANNOTATIONS, CLAIM_LABELS
+from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS, CLAIM_LABELS
 from karmada_py.workloads.template import TemplateKey
 
 Object = Resource | Json

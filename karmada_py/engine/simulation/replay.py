@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from karmada_py.api import keys
 from karmada_py.api.config import OperatorConfig, PluginRef, ProfileSettings
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.framework.observer import Observer, Point
 from karmada_py.engine.framework.profile import Profile
+from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.scheduler.schedule import decide
 from karmada_py.engine.simulation.plan import Progress
@@ -90,9 +90,9 @@ def _compare(
     for work in works:
         if work.binding:
             # As after a policy edit: a placement that is merely confirmed would ask no scorer anything.
-            meta = work.binding.metadata
-            notes = {key: text for key, text in meta.annotations.items() if key != keys.APPLIED_PLACEMENT}
-            work.binding = work.binding.replace(metadata=meta.replace(annotations=notes))
+            stored = BindingState.of(work.binding)
+            stored.placement_key = ""
+            work.binding = stored.written_to(work.binding)
     variants = {
         name: [(off, _omitting(profile, off)) for off in omissions if any(slot.profile == name for slot in off)]
         for name, profile in snapshot.profiles.items()

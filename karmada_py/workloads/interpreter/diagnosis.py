@@ -50,6 +50,3 @@ def calls_for_failover(item: AggregatedStatusItem) -> bool:
     """Whether application failover counts the time that the cluster spends in this state."""
     diagnosis = Diagnosis.of(item)
     return diagnosis is not None and not diagnosis.tolerated
-
-
-DIAGNOSIS = keys.DIAGNOSIS

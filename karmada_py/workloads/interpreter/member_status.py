@@ -5,6 +5,7 @@ from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, group_kind, objects_at
 from karmada_py.workloads.interpreter.health import diagnose, health
 from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.member_state import MemberObjectState
 
 _REPLICA_COUNTS = ("replicas", "readyReplicas", "availableReplicas")
 
@@ -56,11 +57,10 @@ def _collect(live: Json, kinds: Kinds) -> Json | None:
 
 def _progress(live: Json, kinds: Kinds) -> Json:
     """Which form of the template the copy has, and whether it has finished rolling that out."""
-    annotations = dig(live, "metadata", "annotations") or {}
-    generation = annotations.get(keys.TEMPLATE_GENERATION, "")
+    state = MemberObjectState.of(live)
     return {
         "generation": dig(live, "metadata", "generation") or 0,
-        "resourceTemplateGeneration": int(generation) if generation.isdecimal() else 0,
-        "resourceTemplateRevision": annotations.get(keys.TEMPLATE_REVISION, ""),
+        "resourceTemplateGeneration": state.template_generation or 0,
+        "resourceTemplateRevision": state.template_revision or "",
         "rolledOut": health(live, kinds) == "Healthy",
     }

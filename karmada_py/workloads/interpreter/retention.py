@@ -5,17 +5,14 @@ Pod's token volume. This module deals with the fields that we do state.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
-
-import orjson
 
 from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import Path, copy_of, dig, drop, group_kind, group_of, objects_at, put
 from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.management import with_marks
 from karmada_py.workloads.manifest import drop_generated_job_labels
+from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.ownership import operations_on, set_by_update
 from karmada_py.workloads.replacement import is_predecessor
 from karmada_py.workloads.template import TemplateKey
@@ -38,7 +35,9 @@ def manifest_to_apply(manifest: Json, live: Json | None, kinds: Kinds, *, autosc
     kind, rule = group_kind(manifest), kinds.rule_for(manifest)
     shared = _PULL_SECRETS if kind == ("", "ServiceAccount") else _SUSPEND if rule.finished else None
     if shared and (stated := dig(manifest, *shared)) is not None:
-        manifest = with_marks(manifest, {}, {keys.LAST_STATED: orjson.dumps(stated).decode()})
+        state = MemberObjectState.of(manifest)
+        state.last_stated = stated
+        manifest = state.written_to(manifest)
     if live is None:
         return manifest
     manifest = copy_of(manifest)
@@ -48,7 +47,7 @@ def manifest_to_apply(manifest: Json, live: Json | None, kinds: Kinds, *, autosc
         _keep_added_items(manifest, live, _PULL_SECRETS, _stated_pull_secrets(live))
     if kind == ("", "Pod"):
         _keep_added_items(manifest, live, ("spec", "tolerations"), [])
-    if shared == _SUSPEND and dig(manifest, *_SUSPEND) == _last_stated(live):
+    if shared == _SUSPEND and dig(manifest, *_SUSPEND) == MemberObjectState.of(live).last_stated:
         _keep(manifest, live, _SUSPEND)  # a queueing controller decides, until the template's own value changes
     # Keeping what a different object has fixed would pass that object off as this one.
     if not _is_another_object(live, manifest):
@@ -72,32 +71,23 @@ def autoscaled_by(autoscalers: Iterable[Json]) -> set[TemplateKey]:
     }
 
 
-def _annotation(obj: Json, key: str) -> Any:
-    return dig(obj, "metadata", "annotations", key)
-
-
 def _is_another_object(live: Json, manifest: Json) -> bool:
     """A template from a backup has a new UID, but the same content."""
-    revision = _annotation(manifest, keys.TEMPLATE_REVISION)
-    return is_predecessor(live, manifest) and _annotation(live, keys.TEMPLATE_REVISION) != revision
+    revision = MemberObjectState.of(manifest).template_revision
+    return is_predecessor(live, manifest) and MemberObjectState.of(live).template_revision != revision
 
 
 def _must_scale_up(manifest: Json, live: Json, path: Path) -> bool:
     """A move raises an autoscaled count once. From then on it is the autoscaler's again."""
-    is_new_order = _annotation(manifest, keys.SCALE_TO) not in (None, _annotation(live, keys.SCALE_TO))
+    is_new_order = MemberObjectState.of(manifest).scale_to not in (None, MemberObjectState.of(live).scale_to)
     return is_new_order and (dig(manifest, *path) or 0) > (dig(live, *path) or 0)
-
-
-def _last_stated(live: Json) -> Any:
-    with suppress(orjson.JSONDecodeError):
-        return orjson.loads(_annotation(live, keys.LAST_STATED) or "null")
 
 
 def _stated_pull_secrets(live: Json) -> list[Json]:
     """Those that a template put there. At a takeover that is all of them, unless a controller has written the list."""
     if dig(live, "metadata", "labels", keys.MANAGED) is None and operations_on(live, _PULL_SECRETS) == {"Apply"}:
         return objects_at(live, *_PULL_SECRETS)
-    stated = _last_stated(live)
+    stated = MemberObjectState.of(live).last_stated
     return stated if isinstance(stated, list) else []
 
 

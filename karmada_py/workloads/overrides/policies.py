@@ -11,7 +11,7 @@ from karmada_py.api.override import Override, Overriders
 from karmada_py.api.placement import ClusterAffinity
 from karmada_py.workloads.fields import copy_of, dig, group_kind
 from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
+from karmada_py.workloads.member_state import ORIGIN_ANNOTATIONS
 from karmada_py.workloads.overrides.overriders import Editor
 from karmada_py.workloads.overrides.patching import CannotOverride
 from karmada_py.workloads.selection import SelectorSpecificity, specificity

@@ -7,7 +7,8 @@ from karmada_py.api.cluster import Cluster
 from karmada_py.cli.leftovers.leftover import Leftover, SearchResult, was_delivered
 from karmada_py.cli.leftovers.safeguards import Consent, plan_steps
 from karmada_py.engine.delivery.tracked_work import TrackedWork
-from karmada_py.workloads.management import as_managed, with_marks
+from karmada_py.workloads.fields import with_metadata
+from karmada_py.workloads.management import as_managed
 from karmada_py.workloads.names import work_name
 from karmada_py.workloads.template import TemplateKey
 from tests.support.builders import cluster
@@ -23,7 +24,7 @@ ALL = Consent(delete_data=True, restore_finished=True)
 
 def marked(raw, work=None, *, from_binding=True):
     name = work or work_name(TemplateKey.of_manifest(raw))
-    return with_marks(as_managed(raw, "karmada-es-a", name), {}, {keys.BINDING_NAME: "b"} if from_binding else {})
+    return with_metadata(as_managed(raw, "karmada-es-a", name), {}, {keys.BINDING_NAME: "b"} if from_binding else {})
 
 
 def work_of(raw, **spec):

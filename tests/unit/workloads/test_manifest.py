@@ -3,7 +3,7 @@ import pytest
 from karmada_py.api import keys
 from karmada_py.workloads.interpreter.retention import autoscaled_by, manifest_to_apply
 from karmada_py.workloads.manifest import member_manifest
-from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
+from karmada_py.workloads.member_state import ORIGIN_ANNOTATIONS
 from tests.support.builders.manifests import KINDS, obj, template, workload
 
 TOKEN = {"type": "kubernetes.io/service-account-token"}

@@ -6,7 +6,7 @@ import pytest
 from karmada_py.api import keys
 from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
 from karmada_py.workloads.manifest import member_manifest
-from karmada_py.workloads.marks import ORIGIN_ANNOTATIONS
+from karmada_py.workloads.member_state import ORIGIN_ANNOTATIONS
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides, apply_overrides
 from tests.support.builders.manifests import KINDS, obj, template, workload
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from karmada_py.api import keys
 from karmada_py.engine.delivery.planning import DeliveryInput, DesiredWork, Removal, plan
-from karmada_py.engine.delivery.tracked_work import Retirement
+from karmada_py.engine.delivery.work_state import Retirement
 from tests.support.builders.manifests import KINDS, obj, template, workload
 from tests.support.builders.works import NOW, binding, delivered, destination
 

@@ -4,7 +4,8 @@ import pytest
 
 from karmada_py.api import keys
 from karmada_py.engine.failover.descheduling import descheduled, runnable, suspects, without_expired_limits
-from karmada_py.engine.model.request import limits_of, targets_of
+from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.request import targets_of
 from tests.support.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster
 from tests.support.builders.failover import at, reporting, running, told
 from tests.support.scheduling import edited, fleet_of, place, scheduled, workload
@@ -64,6 +65,6 @@ def test_our_limits_expire_and_the_users_do_not():
     binding = edited(six_on_a(), {keys.REPLICA_LIMITS: '{"c":1}'})
     lowered = descheduled(binding, "a", 2, fleet_of(cluster("a"), cluster("b")), at(60))
 
-    assert limits_of(lowered) == {"a": 2, "c": 1}
+    assert BindingState.of(lowered).replica_limits == {"a": 2, "c": 1}
     assert without_expired_limits(lowered, at(59)) is lowered
     assert without_expired_limits(lowered, at(60)).metadata.annotations == binding.metadata.annotations

@@ -1,4 +1,4 @@
-"""The labels and annotations on a template that its user did not write, and those that we write about it."""
+"""The labels and annotations on a template that its user did not write."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,6 @@ from karmada_py.api import keys
 
 CLAIM_LABELS = (keys.POLICY_ID, keys.CLUSTER_POLICY_ID)
 CLAIM_ANNOTATIONS = (keys.POLICY_NAMESPACE, keys.POLICY_NAME, keys.CLUSTER_POLICY_NAME)
-ORIGIN_ANNOTATIONS = (keys.TEMPLATE_UID, keys.TEMPLATE_GENERATION, keys.TEMPLATE_REVISION)
 
 _BOOKKEEPING = frozenset(
     {
@@ -27,9 +26,6 @@ _BOOKKEEPING = frozenset(
 )
 
 
-def without_bookkeeping(marks: Mapping[str, str]) -> dict[str, str]:
+def without_bookkeeping(entries: Mapping[str, str]) -> dict[str, str]:
     """What is left is the user's: a change to it is a change to the template, and it goes to the members."""
-    return {key: value for key, value in marks.items() if key not in _BOOKKEEPING}
-
-
-TEMPLATE_REVISION = keys.TEMPLATE_REVISION
+    return {key: value for key, value in entries.items() if key not in _BOOKKEEPING}

@@ -1,0 +1,120 @@
+"""The state that the controllers keep in a Work's annotations. No other module parses or formats it."""
+
+from collections.abc import Mapping, Set
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from karmada_py.api import keys
+from karmada_py.api.annotations import Annotation, StoredState, count, flag, optional_text, text
+from karmada_py.api.base import format_time
+from karmada_py.api.binding import Binding
+from karmada_py.api.work import Work
+from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS
+
+
+class Retirement(StrEnum):
+    """Why a Work is to be deleted, along with its member object."""
+
+    MOVED = "Moved"
+    UNJOINED = "Unjoined"
+    TEMPLATE_DELETED = "TemplateDeleted"
+    ORPHANED = "Orphaned"
+    """The template was deleted with `--cascade=orphan`, and so is the member's object."""
+    REPLACED = "Replaced"
+    """The template is a new object that has to run from its start, so it gets a new Work."""
+
+
+class Dependency(NamedTuple):
+    """A `v1` object that must be in the namespace of the Work's object."""
+
+    kind: str
+    name: str
+
+
+def _parse_retirement(stored: str) -> Retirement:
+    """Users may write this annotation, and any value retires the Work."""
+    return next((reason for reason in Retirement if reason == stored), Retirement.MOVED)
+
+
+def _parse_dependencies(stored: str) -> Set[Dependency]:
+    return {Dependency(*each.partition("/")[::2]) for each in stored.split(",") if each}
+
+
+def _format_dependencies(dependencies: Set[Dependency]) -> str:
+    return ",".join(f"{kind}/{name}" for kind, name in sorted(dependencies))
+
+
+def _parse_labels(stored: str) -> Mapping[str, str]:
+    return {key: value for key, _, value in (each.partition("=") for each in stored.split(",")) if key}
+
+
+def _format_labels(labels: Mapping[str, str]) -> str:
+    return ",".join(f"{key}={value}" for key, value in sorted(labels.items()))
+
+
+def _parse_time(stored: str) -> datetime | None:
+    time = datetime.fromisoformat(stored)
+    return time if time.tzinfo else None
+
+
+class WorkState(StoredState):
+    """The annotations of a Work, as typed fields. `api/keys.py` describes each. They are all the state that a move has.
+
+    Read it with `of`, assign to its fields, and write it with `written_to`.
+    """
+
+    __slots__ = ()
+
+    # Where it came from
+    binding_namespace = optional_text(keys.BINDING_NAMESPACE)
+    binding_name = optional_text(keys.BINDING_NAME)
+    cluster_binding_name = optional_text(keys.CLUSTER_BINDING_NAME)
+    policy_name = optional_text(keys.POLICY_NAME)
+    cluster_policy_name = optional_text(keys.CLUSTER_POLICY_NAME)
+    placement_digest = optional_text(keys.PLACEMENT_DIGEST)
+    traceparent = optional_text(keys.TRACE_ANNOTATION)
+
+    # What it holds
+    replicas = count(keys.REPLICAS)
+    dependencies = Annotation[Set[Dependency]](
+        keys.DEPENDENCIES, _parse_dependencies, _format_dependencies, absent=frozenset()
+    )
+    is_dependency_only = flag(keys.DEPENDENCY_ONLY)
+    preserved_labels = Annotation[Mapping[str, str]](keys.PRESERVED_LABELS, _parse_labels, _format_labels, absent={})
+
+    # The move that is under way
+    grown_from = count(keys.GROWN_FROM)
+    scaled_from = count(keys.SCALED_FROM)
+    retired = Annotation[Retirement | None](keys.RETIRED, _parse_retirement, str, absent=None)
+
+    # What tells a template that was created again from one that was restored
+    template_seen = Annotation[datetime | None](keys.TEMPLATE_SEEN, _parse_time, format_time, absent=None)
+    work_uid = optional_text(keys.WORK_UID)
+    crd_uid = text(keys.CRD_UID)
+    replaces = optional_text(keys.REPLACES)
+
+    @classmethod
+    def of(cls, work: Work) -> Self:
+        return cls(work.metadata.annotations)
+
+    def written_to(self, work: Work) -> Work:
+        """The Work with this state, and without any annotation that is empty."""
+        annotations = {key: value for key, value in self.annotations.items() if value}
+        if annotations == work.metadata.annotations:
+            return work
+        return work.replace(metadata=work.metadata.replace(annotations=annotations))
+
+    @property
+    def has_binding(self) -> bool:
+        return self.binding_name is not None or self.cluster_binding_name is not None
+
+    def copy_claim(self, binding: Binding | None) -> None:
+        """Names the policy that has claimed the binding, or none."""
+        for key in CLAIM_ANNOTATIONS:
+            self._put(key, binding.metadata.annotations.get(key) if binding else None)
+
+    def record_overrides(self, record: Mapping[str, str]) -> None:
+        """`record` comes from `apply_overrides`. It is for people, and is never read back."""
+        for key in (keys.APPLIED_OVERRIDES, keys.APPLIED_CLUSTER_OVERRIDES):
+            self._put(key, record.get(key))

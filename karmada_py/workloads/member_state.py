@@ -1,0 +1,70 @@
+"""The state that the controllers keep in a member object's annotations. No other module parses or formats it."""
+
+from collections.abc import Collection
+from typing import Any, Self
+
+import orjson
+
+from karmada_py.api import keys
+from karmada_py.api.annotations import Annotation, StoredState, count, flag, optional_text, text
+from karmada_py.api.base import Json
+from karmada_py.workloads.fields import dig, with_metadata
+
+ORIGIN_ANNOTATIONS = (keys.TEMPLATE_UID, keys.TEMPLATE_GENERATION, keys.TEMPLATE_REVISION)
+"""Those that say which template the object was made from."""
+
+
+def _key_list(key: str) -> Annotation[Collection[str]]:
+    return Annotation(key, lambda stored: stored.split(","), lambda names: ",".join(sorted(names)), absent=())
+
+
+class MemberObjectState(StoredState):
+    """The annotations of an object on a member, or of its manifest in a Work. `api/keys.py` describes each.
+
+    Read it with `of`, assign to its fields, and write it with `written_to`.
+    """
+
+    __slots__ = ()
+
+    # Where it came from
+    template_uid = optional_text(keys.TEMPLATE_UID)
+    template_generation = count(keys.TEMPLATE_GENERATION)
+    template_revision = optional_text(keys.TEMPLATE_REVISION)
+    binding_namespace = optional_text(keys.BINDING_NAMESPACE)
+    binding_name = optional_text(keys.BINDING_NAME)
+    cluster_binding_name = optional_text(keys.CLUSTER_BINDING_NAME)
+    work_namespace = text(keys.WORK_NAMESPACE)
+    work_name = text(keys.WORK_NAME)
+    is_made_for_workloads = flag(keys.MADE_FOR_WORKLOADS)
+
+    # How to apply it
+    conflict_resolution = optional_text(keys.CONFLICT_RESOLUTION)
+    scale_to = count(keys.SCALE_TO)
+    managed_labels = _key_list(keys.MANAGED_LABELS)
+    managed_annotations = _key_list(keys.MANAGED_ANNOTATIONS)
+
+    # What was applied
+    fields_digest = text(keys.FIELDS_DIGEST)
+    last_stated = Annotation[Any](
+        keys.LAST_STATED, orjson.loads, lambda value: orjson.dumps(value).decode(), absent=None
+    )
+
+    @classmethod
+    def of(cls, raw: Json) -> Self:
+        annotations = dig(raw, "metadata", "annotations")
+        return cls(annotations if isinstance(annotations, dict) else {})
+
+    @classmethod
+    def all_keys(cls) -> list[str]:
+        return [field.key for field in vars(cls).values() if isinstance(field, Annotation)]
+
+    def written_to(self, manifest: Json) -> Json:
+        """A shallow copy of the manifest, with this state."""
+        written = with_metadata(manifest, {}, {})
+        written["metadata"]["annotations"] = dict(self.annotations)
+        return written
+
+    def list_managed_keys(self, labels: Collection[str]) -> None:
+        """Karmada's agent replaces objects whole, and tells from these lists which keys are no longer wanted."""
+        self.managed_labels = labels
+        self.managed_annotations = {*self.annotations, keys.MANAGED_ANNOTATIONS}
