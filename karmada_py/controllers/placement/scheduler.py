@@ -18,8 +18,7 @@ from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Request, key_of
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED
-from karmada_py.engine.scheduler.decision import Decision
-from karmada_py.engine.scheduler.schedule import SCHEDULER_ERROR
+from karmada_py.engine.scheduler.decision import SCHEDULER_ERROR, Decision
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.scheduler_cache import SchedulerCache
 from karmada_py.kube.errors import Forbidden, Invalid, NotLeader

@@ -1,127 +1,112 @@
-"""One scheduling cycle: a workload, under one affinity term, against the fleet as it stands."""
+"""The steps of one scheduling cycle, and what each of them found. `schedule.py` runs them in order."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Self
 
-import numpy as np
-
-from karmada_py.engine.assignment.ranking import Ranking, static_weights
-from karmada_py.engine.assignment.selection import FitError, Mode, assign, selections
-from karmada_py.engine.assignment.spread.bounds import attainable, bounds_of, broken
+from karmada_py.engine.assignment.ranking import Ranking
+from karmada_py.engine.assignment.selection import FitError, Mode, Selection, assign, selections
 from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.framework.candidates import Candidates
 from karmada_py.engine.framework.filtering import Filtered, applicable, replica_limits, run_filters
 from karmada_py.engine.framework.observer import Observer
 from karmada_py.engine.framework.profile import Profile
 from karmada_py.engine.framework.scoring import Scored, run_scorers
-from karmada_py.engine.model.request import Request, Strategy
+from karmada_py.engine.model.request import Request
 
 NO_CLUSTER_FIT, QUOTA_EXCEEDED = "NoClusterFit", "QuotaExceeded"
 
+Outcome = Mapping[str, int] | FitError
+"""Replicas by cluster, or why there is no placement."""
 
-@dataclass(frozen=True)
+
+@dataclass(slots=True)
 class Cycle:
-    """Each step runs when first needed, and once. What it found stays here for whoever asks why."""
+    """One attempt to place a workload under one affinity term. Like kube-scheduler's CycleState, steps write to it."""
 
     request: Request
     fleet: Fleet
     profile: Profile
     observer: Observer
+    filtered: Filtered = field(compare=False, repr=False)
     refused_by_quota: list[Mapping[str, int]] = field(default_factory=list, init=False)
-    """The placement that it found, if a quota then refused that."""
+    """The placement that the cycle found, if a quota then rejected it."""
+    _scores: tuple[Scored, Ranking] | None = field(default=None, init=False, compare=False, repr=False)
 
-    def place(self, mode: Mode) -> Mapping[str, int] | FitError:
-        # 1. Pre-filter and filter.
-        if not len(self.filtered.passed):
-            return FitError(NO_CLUSTER_FIT, self.filtered.summary())
-        if self.request.is_divided and not self.request.replicas:
-            if self.profile.propagates_empty and not self.request.is_whole and not self.ranking.is_current.any():
-                return replace(self, request=replace(self.request, strategy=Strategy.DUPLICATED)).place(mode)
-            return self._at_zero()
-        # 2. Score.
-        choices = selections(self.request, self.ranking, mode, self.profile.uniform_ties)
+    @classmethod
+    def filter(cls, request: Request, fleet: Fleet, profile: Profile, observer: Observer) -> Self:
+        """Starts a cycle by running the filter plugins on every cluster."""
+        with observer.step("filter") as attributes:
+            filters = applicable(profile.filters, request, observer)
+            filtered = run_filters(filters, request, Candidates(fleet), observer)
+            attributes.update(clusters=len(fleet.clusters), feasible=len(filtered.passed))
+            if request.term is not None:
+                attributes["affinity"] = request.term.affinity_name
+            if not len(filtered.passed):
+                attributes["refused"] = filtered.summary()
+        return cls(request, fleet, profile, observer, filtered)
+
+    def score(self) -> Ranking:
+        """Runs the score plugins that can make a difference, and ranks the feasible clusters."""
+        request, feasible = self.request, self.filtered.passed
+        limits = replica_limits(self.filtered, request)
+        scored = run_scorers(self.profile, request, feasible, self.observer)
+        ranking = Ranking.of(request, feasible, scored, limits, self.profile.uniform_ties)
+        self._scores = scored, ranking
+        return ranking
+
+    def select(self, ranking: Ranking, mode: Mode) -> Iterator[Selection | FitError]:
+        """The sets of clusters to try: Karmada's choice, then a search's, which runs only if it is asked for."""
+        choices = selections(self.request, ranking, mode, self.profile.uniform_ties)
         while True:
-            # 3. Select: Karmada's choice, and if that cannot keep the bounds, the search's.
-            with self.observer.step("select") as notes:
+            with self.observer.step("select") as attributes:
                 choice = next(choices)
                 if isinstance(choice, FitError):
-                    notes["refused"] = choice.message
-                    return FitError(choice.reason, f"{choice.message} ({self.filtered.summary()})")
-                notes["selected"] = len(choice.chosen)
-            # 4. Assign.
-            with self.observer.step("assign") as notes:
+                    attributes["refused"] = choice.message
+                else:
+                    attributes["selected"] = len(choice.chosen)
+            yield choice
+
+    def assign(self, choices: Iterable[Selection | FitError], mode: Mode) -> Outcome:
+        """Divides the replicas among the first set of clusters on which they keep the spread constraints."""
+        for choice in choices:
+            if isinstance(choice, FitError):
+                return FitError(choice.reason, f"{choice.message} ({self.filtered.summary()})")
+            with self.observer.step("assign") as attributes:
                 if (clusters := assign(self.request, choice, mode)) is not None:
-                    notes.update(strategy=self.request.strategy.name.lower(), clusters=len(clusters))
+                    attributes.update(strategy=self.request.strategy.name.lower(), clusters=len(clusters))
                     if self.profile.propagates_empty:
                         return dict.fromkeys(sorted(choice.chosen.candidates.names), 0) | clusters
                     return clusters
+        raise AssertionError("the last choice can be assigned, or is a FitError")
 
-    @cached_property
-    def filtered(self) -> Filtered:
-        with self.observer.step("filter") as notes:
-            filters = applicable(self.profile.filters, self.request, self.observer)
-            filtered = run_filters(filters, self.request, Candidates(self.fleet), self.observer)
-            notes.update(clusters=len(self.fleet.clusters), feasible=len(filtered.passed))
-            if self.request.term is not None:
-                notes["affinity"] = self.request.term.affinity_name
-            if not len(filtered.passed):
-                notes["refused"] = filtered.summary()
-            return filtered
-
-    @cached_property
-    def scored(self) -> Scored:
-        return run_scorers(self.profile, self.request, self.filtered.passed, self.observer)
-
-    @cached_property
-    def ranking(self) -> Ranking:
-        limits = replica_limits(self.filtered, self.request)
-        return Ranking.of(self.request, self.filtered.passed, self.scored, limits, self.profile.uniform_ties)
-
-    def over_quota(self, clusters: Mapping[str, int]) -> FitError | None:
+    def check_quota(self, clusters: Mapping[str, int]) -> Outcome:
+        """The same placement, if the quotas of the workload's namespace allow it."""
         if not self.fleet.is_under_quota(self.request.key.namespace):
-            return None
-        with self.observer.step("quota") as notes:
+            return clusters
+        with self.observer.step("quota") as attributes:
             if (message := self.fleet.quota_refusal(self.request.binding, clusters)) is None:
-                return None
-            notes["refused"] = message
+                return clusters
+            attributes["refused"] = message
             self.refused_by_quota.append(clusters)
             return FitError(QUOTA_EXCEEDED, message)
 
-    def violation(self) -> str | None:
-        """How the current placement breaks its policy, if it does."""
-        request, passed = self.request, self.filtered.passed
-        if gone := [name for name in request.current if name not in self.fleet.clusters]:
-            return f"cluster {gone[0]} is gone"
-        for filter_, refused in self.filtered.refused:
-            if (hit := refused.named(request.current)).any():
-                return f"cluster {refused[hit].names[0]} {filter_.predicate(1)}"
-        if not request.current:
-            # That is where Karmada leaves a workload with no replicas, and also one that no cluster fits.
-            return None if request.has_replicas and not request.replicas and len(passed) else "it runs nowhere"
-        if request.is_divided and not request.replicas:
-            return None
-        used = passed.counts(request.current) > 0 if request.is_divided else passed.named(request.current)
-        if request.is_divided and (unweighted := used & (static_weights(request, passed) == 0)).any():
-            return f"cluster {passed[unweighted].names[0]} has no weight"
-        bound = broken(attainable(bounds_of(request, passed), request), used)
-        return f"it spans {bound.noun(bound.count(used))}, where the policy asks for {bound}" if bound else None
+    def no_cluster_fit(self) -> FitError:
+        return FitError(NO_CLUSTER_FIT, self.filtered.summary())
 
-    def outgrows_a_limit(self) -> bool:
-        """Whether a spread workload grows while a cluster that runs it, such as a cordoned one, may take no more.
+    # These two are for programs that read `Decision.cycles`, which get scores even from a cycle that needed none.
+    # Scheduling never reads them.
 
-        That cluster looks full, which must not cost it the replicas that it has.
-        """
-        request, passed = self.request, self.filtered.passed
-        if not request.placement.spread_constraints or request.replicas <= sum(request.current.values()):
-            return False
-        current = passed.counts(request.current)
-        return bool(((current > 0) & (replica_limits(self.filtered, request) <= current)).any())
+    @property
+    def scored(self) -> Scored:
+        return self._scores_for_inspection()[0]
 
-    def _at_zero(self) -> Mapping[str, int]:
-        """Objects with no replicas stay where they are. If they may stay nowhere, the best cluster keeps one."""
-        staying = self.ranking.is_current
-        if self.request.current and not staying.any():
-            return {self.ranking.best_first().candidates[np.array([0])].names[0]: 0}
-        names = self.ranking.candidates[staying].names
-        return dict.fromkeys(names[:1] if self.request.is_whole else names, 0)
+    @property
+    def ranking(self) -> Ranking:
+        return self._scores_for_inspection()[1]
+
+    def _scores_for_inspection(self) -> tuple[Scored, Ranking]:
+        if self._scores is None:
+            self.score()
+        assert self._scores is not None
+        return self._scores

@@ -3,20 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from karmada_py.api.binding import Binding, ReplicaRequirements, TargetCluster
 from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import Condition, find_condition, set_condition
+from karmada_py.engine.assignment.selection import FitError
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
 from karmada_py.engine.model.request import Mobility, Request, is_marked_for_another, mobility_of
 from karmada_py.engine.model.resources import Amounts, quantity_of
 from karmada_py.engine.model.triggers import Trigger
-from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED, Cycle
+from karmada_py.engine.scheduler.cycle import NO_CLUSTER_FIT, QUOTA_EXCEEDED, Cycle
 
-SUCCESS = "Success"
+SUCCESS, SCHEDULER_ERROR, NEEDS_ATTENTION = "Success", "SchedulerError", "NeedsAttention"
+BY_THE_USER = (Trigger.POLICY, Trigger.RESCHEDULE)
+"""The triggers under which any workload may move."""
 _SUMMARY_CLUSTERS = 5
 
 
@@ -41,6 +44,29 @@ class Decision:
     cycles: Sequence[Cycle] = ()
     """One for each affinity term that was tried. On success, the last one placed the workload."""
     quota: QuotaNote | None = None
+
+    @classmethod
+    def placed(cls, cycles: Sequence[Cycle], trigger: Trigger, clusters: Mapping[str, int]) -> Self:
+        """The last of the cycles has placed the workload."""
+        request = cycles[-1].request
+        return cls(request, trigger, clusters, SUCCESS, _success_message(request), request.term_name, cycles)
+
+    @classmethod
+    def unschedulable(cls, cycles: Sequence[Cycle], trigger: Trigger, errors: Sequence[FitError]) -> Self:
+        """Each cycle has ended in its error."""
+        request, profile = cycles[0].request, cycles[0].profile
+        reason = next((each.reason for each in errors if each.reason != NO_CLUSTER_FIT), NO_CLUSTER_FIT)
+        clusters = {} if reason == NO_CLUSTER_FIT and profile.clears_when_nothing_fits else request.current
+        message = "; ".join(
+            f"affinity {name}: {error.message}" if (name := cycle.request.term_name) else error.message
+            for cycle, error in zip(cycles, errors, strict=True)
+        )
+        return cls(request, trigger, clusters, reason, message, cycles=cycles)
+
+    @classmethod
+    def failed(cls, request: Request, trigger: Trigger, message: str) -> Self:
+        """Scheduling itself has failed, so the workload stays where it is."""
+        return cls(request, trigger, request.current, SCHEDULER_ERROR, message)
 
     @property
     def is_placed(self) -> bool:
@@ -138,6 +164,20 @@ def _with_division_warning(binding: Binding, now: datetime) -> Binding:
     else:
         return binding
     return binding.replace(status=binding.status.replace(conditions=conditions))
+
+
+def _success_message(request: Request) -> str:
+    message = "Binding has been scheduled successfully."
+    most_groups = max((each.min_groups for each in request.placement.spread_constraints), default=0)
+    if request.is_whole:
+        message += " It is an Indexed Job, so it runs whole on one cluster" + (
+            f", although minGroups is {most_groups}." if most_groups > 1 else "."
+        )
+    elif request.is_divided and 0 < request.replicas < most_groups:
+        message += (
+            f" It has fewer replicas ({request.replicas}) than minGroups ({most_groups}), so it spans fewer groups."
+        )
+    return message
 
 
 def summarize(clusters: Mapping[str, int], with_counts: bool, most: int) -> str:

@@ -118,8 +118,7 @@ def _checks(fleet: Fleet, decision: Decision) -> list[Check] | None:
 def _attempt(cycle: Cycle, decision: Decision) -> Attempt:
     request = cycle.request
     everyone = Candidates(cycle.fleet)
-    scored = _with_every_score(cycle)
-    ranking = scored.ranking if len(cycle.filtered.passed) else None
+    thorough = _with_every_score(cycle) if len(cycle.filtered.passed) else None
     position_of = {name: position for position, name in enumerate(cycle.filtered.passed.names)}
     counts = cycle is decision.cycles[-1] and decision.is_placed
     rows = []
@@ -129,11 +128,11 @@ def _attempt(cycle: Cycle, decision: Decision) -> Attempt:
         replicas = decision.clusters.get(name) if counts else None
         position = position_of.get(name)
         row = Row(name, refusals_of(cycle, name) if position is None else {}, room, _scarcest(request, one), replicas)
-        if ranking is not None and position is not None:
-            scores = {scorer.name: int(column[position]) for scorer, column in scored.scored.by_plugin}
-            total = sum(scorer.weight * scores[scorer.name] for scorer, _ in scored.scored.by_plugin)
+        if thorough is not None and position is not None:
+            scores = {scorer.name: int(column[position]) for scorer, column in thorough.scored.by_plugin}
+            total = sum(scorer.weight * scores[scorer.name] for scorer, _ in thorough.scored.by_plugin)
             row = replace(row, scores=scores, total=total)
-            row = replace(row, why=_why(row, ranking, position, decision, counts))
+            row = replace(row, why=_why(row, thorough.ranking, position, decision, counts))
         else:
             row = replace(row, why="; ".join(row.refusals.values()))
         rows.append(row)
@@ -147,9 +146,11 @@ def _with_every_score(cycle: Cycle) -> Cycle:
     """A scorer that the scheduler skipped may fail when made to run. That is no fault of this workload's."""
     thorough = replace(cycle, profile=replace(cycle.profile, skips_idle_plugins=False), observer=Observer())
     try:
-        return thorough if len(cycle.filtered.passed) and thorough.scored else cycle
+        thorough.score()
     except PluginFailed:
-        return replace(cycle, profile=replace(cycle.profile, scorers=()))
+        thorough = replace(thorough, profile=replace(cycle.profile, scorers=()))
+        thorough.score()
+    return thorough
 
 
 def _distance(row: Row) -> tuple[int, int, str]:

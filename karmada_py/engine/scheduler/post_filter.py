@@ -1,0 +1,83 @@
+"""The post-filter step: what is still done for a workload that does not fit, or that must not move."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from karmada_py.api.binding import Binding
+from karmada_py.engine.model.apportion import apportion
+from karmada_py.engine.model.quota_usage import granted_to
+from karmada_py.engine.model.request import Mobility, mobility_of
+from karmada_py.engine.model.triggers import Trigger
+from karmada_py.engine.scheduler.current_placement import violation_of
+from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED
+from karmada_py.engine.scheduler.decision import BY_THE_USER, NEEDS_ATTENTION, Decision
+from karmada_py.engine.scheduler.quota_gate import size_outgrown
+
+Schedule = Callable[[Binding], Decision]
+
+
+def post_filter(decision: Decision, violation: str | None, schedule: Schedule | None) -> Decision:
+    """`violation` is how the current placement breaks its policy. `schedule` may be used to place fewer replicas."""
+    decision = _keep_anchored_in_place(decision, violation)
+    if decision.is_placed:
+        return decision
+    decision = _scale_down_in_place(decision)
+    if schedule and decision.reason == QUOTA_EXCEEDED and _has_lost_replicas(decision):
+        decision = _fail_over_without_growth(decision, schedule)
+    return decision
+
+
+def _keep_anchored_in_place(decision: Decision, violation: str | None) -> Decision:
+    """Only the user moves a workload that would leave state behind. A failover has already taken its cluster out."""
+    request, after = decision.request, decision.clusters
+    if decision.trigger in BY_THE_USER or mobility_of(request.binding) is Mobility.FREE:
+        return decision
+    if request.is_divided and decision.is_placed:
+        gains = any(count > request.current.get(name, 0) for name, count in after.items())
+        moves = gains and any(count > after.get(name, 0) for name, count in request.current.items())
+    else:
+        moves = not request.current.keys() <= after.keys()
+    if not moves:
+        return decision
+    message = (
+        f"{violation or 'it cannot be scaled where it runs'}, but it has running work or storage that a move would"
+        " leave behind; edit its policy or request a reschedule to move it"
+    )
+    return replace(decision, clusters=request.current, reason=NEEDS_ATTENTION, message=message)
+
+
+def _scale_down_in_place(decision: Decision) -> Decision:
+    """A workload that has to stay where it is can still shrink there: first on the clusters that no longer fit."""
+    request, counts = decision.request, dict(decision.clusters)
+    if not request.has_replicas or (surplus := sum(counts.values()) - request.replicas) <= 0:
+        return decision
+    if not request.is_divided or request.is_whole:
+        return replace(decision, clusters={name: min(count, request.replicas) for name, count in counts.items()})
+    fitting = set(decision.cycles[0].filtered.passed.names)
+    for names in (sorted(counts.keys() - fitting), sorted(counts.keys() & fitting)):
+        shares = [counts[name] for name in names]
+        if taken := min(surplus, sum(shares)):
+            counts.update(zip(names, apportion(sum(shares) - taken, shares), strict=True))
+            surplus -= taken
+    return replace(decision, clusters=counts)
+
+
+def _has_lost_replicas(decision: Decision) -> bool:
+    request = decision.request
+    if decision.trigger not in (Trigger.SCALE, Trigger.REPAIR) or not (granted := granted_to(request.binding)):
+        return False
+    return granted > sum(request.current.values()) or violation_of(decision.cycles[0]) is not None
+
+
+def _fail_over_without_growth(decision: Decision, schedule: Schedule) -> Decision:
+    """A scale-up that waits for quota must not hold up the failover of the replicas that the workload has already."""
+    request = decision.request
+    binding, spec = request.binding, request.binding.spec
+    if mobility_of(binding) is Mobility.FINISHED or size_outgrown(binding, decision.cycles[0].fleet) is not None:
+        return decision
+    per_cluster = [*request.current.values(), *(task.replicas or 0 for task in spec.graceful_eviction_tasks)]
+    replicas = granted_to(binding) if request.is_divided else max(per_cluster, default=0)
+    if not 0 < replicas < request.replicas:
+        return decision
+    smaller = schedule(binding.replace(spec=spec.replace(replicas=replicas)))
+    return replace(decision, clusters=smaller.clusters) if smaller.is_placed else decision
