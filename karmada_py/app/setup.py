@@ -19,6 +19,7 @@ from karmada_py.app import operator_metrics
 from karmada_py.controllers.placement.controller import PlacementController
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.controllers.placement.scheduler import SchedulerReconciler
+from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.informers.bindings import BindingInformer
 from karmada_py.informers.overrides import OverrideInformers
 from karmada_py.informers.scheduler_cache import SchedulerCache
@@ -70,7 +71,7 @@ class Informers:
 
     @cached_property
     def scheduler_cache(self) -> SchedulerCache:
-        return SchedulerCache(self._context, self.bindings, self.clusters)
+        return SchedulerCache(self._context, self.bindings, self.clusters, requires_quotas="quota" in self.controllers)
 
     @cached_property
     def cluster_overrides(self) -> Informer[ClusterOverridePolicy]:
@@ -137,9 +138,12 @@ class Informers:
 
 
 def _placement(context: ControllerContext, shared: Informers) -> Controller:
-    queue = SchedulingQueue()
+    # Without the scheduler there are no placements to requeue.
+    snapshot = shared.scheduler_cache.snapshot if "scheduler" in shared.controllers else Snapshot()
+    queue = SchedulingQueue(shared.bindings, snapshot, shared.templates if "detector" in shared.controllers else None)
     scheduler = detector = recovery = None
     if "scheduler" in shared.controllers:
+        shared.scheduler_cache.subscribe(queue.requeue_on)
         scheduler = SchedulerReconciler(context, shared.bindings, shared.scheduler_cache, queue)
     if "detector" in shared.controllers:
         from karmada_py.controllers.placement.detector import DetectorReconciler

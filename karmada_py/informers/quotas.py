@@ -1,16 +1,17 @@
 """Keeps the quotas in the snapshot, wherever the scheduler runs, and their accounts fresh for whoever reports them."""
 
 import logging
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.quota.ledger import Account, QuotaKey
+from karmada_py.kube.client import Client
 from karmada_py.kube.debouncer import Debouncer
 from karmada_py.kube.errors import Forbidden, KubeError
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.kube.signal import Signal
 from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.quotas import observe_quotas
 
@@ -20,14 +21,19 @@ _REFRESH_SECONDS = 0.5
 
 
 class QuotaInformer(Informer[Quota]):
-    """A scheduler that has taken karmada-scheduler's place may have its permissions, which need not cover quotas."""
+    """The informer of one quota kind. Unless it is required, being forbidden to list that kind stops nothing.
 
-    is_dispensable = True
-    is_forbidden = False
+    A scheduler that has taken karmada-scheduler's place may have its permissions, which need not cover quotas.
+    """
+
+    def __init__(self, client: Client, model: type[Quota], *, is_required: bool) -> None:
+        super().__init__(client, Resource.of(model), model.model_validate)
+        self.is_forbidden = False
+        self._is_required = is_required
 
     def report(self, error: KubeError | None) -> None:
         was_forbidden, self.is_forbidden = self.is_forbidden, isinstance(error, Forbidden)
-        if not (self.is_forbidden and self.is_dispensable):
+        if self._is_required or not self.is_forbidden:
             super().report(error)
             return
         if not was_forbidden:
@@ -38,16 +44,21 @@ class QuotaInformer(Informer[Quota]):
         self.synced.set()
 
 
-class QuotaWatch:
-    def __init__(self, context: ControllerContext, fleet: Fleet, on_changed: Callable[[], None]) -> None:
+class QuotaCache:
+    """The scheduler cache's quotas of both kinds, and what each of them has used."""
+
+    def __init__(self, context: ControllerContext, fleet: Fleet, *, is_required: bool) -> None:
         self.accounts: Sequence[Account] = ()
         """A moment old. It is replaced and never changed, so another thread may read it."""
-        self.on_refreshed: Callable[[], None] = lambda: None
-        self._fleet, self._on_changed = fleet, on_changed
+        self.on_changed = Signal[[]]()
+        """A quota was created, edited or deleted."""
+        self.on_refreshed = Signal[[]]()
+        """`accounts` has been replaced."""
+        self._fleet = fleet
         self._edited: set[Key] = set()
         self._refresh = Debouncer(self._refresh_accounts, lambda: _REFRESH_SECONDS)
         self.elastic, self.federated = (
-            QuotaInformer(context.client, Resource.of(model), partial(_parse, model))
+            QuotaInformer(context.client, model, is_required=is_required)
             for model in (ElasticQuota, FederatedResourceQuota)
         )
         self.informers = (self.elastic, self.federated)
@@ -74,13 +85,9 @@ class QuotaWatch:
             self._fleet.remove_quota(QuotaKey(*key))
         else:
             self._fleet.add_quota(new)
-        self._on_changed()
+        self.on_changed.emit()
 
     def _refresh_accounts(self) -> None:
         self.accounts = self._fleet.quota_accounts()
         self._edited.clear()
-        self.on_refreshed()
-
-
-def _parse(model: type[Quota], raw: object) -> Quota:
-    return model.model_validate(raw)
+        self.on_refreshed.emit()

@@ -5,7 +5,9 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
@@ -15,64 +17,100 @@ from karmada_py.engine.model.placed import BindingKey, Placed
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.informers.bindings import BindingInformer
-from karmada_py.informers.quotas import QuotaWatch
+from karmada_py.informers.quotas import QuotaCache
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
+from karmada_py.kube.signal import Signal
 from karmada_py.manager.context import ControllerContext
 
 _EXPIRY_CHECK_SECONDS = 0.5
 
 
-class SchedulerCache:
-    """The scheduler's snapshot of the fleet, kept in step with the informers."""
+@dataclass(frozen=True, slots=True)
+class ClusterChanged:
+    """The event of a cluster that came, went, or changed in more than its capacity."""
 
-    def __init__(self, context: ControllerContext, bindings: BindingInformer, clusters: Informer[Cluster]) -> None:
+    old: Member | None
+    new: Member | None
+
+
+class CapacityFreed:
+    """The event of capacity or quota that has become free, or of a move of workloads that others keep near or avoid."""
+
+
+class QuotaChanged:
+    """The event of a quota that was created, edited or deleted."""
+
+
+CacheEvent = ClusterChanged | CapacityFreed | QuotaChanged
+
+
+class _Assumed(NamedTuple):
+    """What an assumed placement has replaced, in the snapshot and in the informer."""
+
+    placed: Placed | None
+    binding: Binding | None
+
+
+class SchedulerCache:
+    """The scheduler's snapshot of the fleet: what the informers hold, plus the placements that are assumed."""
+
+    def __init__(
+        self,
+        context: ControllerContext,
+        bindings: BindingInformer,
+        clusters: Informer[Cluster],
+        *,
+        requires_quotas: bool,
+    ) -> None:
         self.snapshot = Snapshot(context.config)
-        self.on_cluster_changed: Callable[[Member | None, Member | None], None] = lambda old, new: None
-        """A cluster came, went, or changed in more than its capacity."""
-        self.on_room: Callable[[], None] = lambda: None
-        """Some capacity or quota has become free, or workloads that others must keep near or avoid have moved."""
-        self.on_quotas_changed: Callable[[], None] = lambda: None
-        self.quotas = QuotaWatch(context, self.snapshot, lambda: self.on_quotas_changed())
+        self._events = Signal[[CacheEvent]]()
+        self.quotas = QuotaCache(context, self.snapshot, is_required=requires_quotas)
+        self.quotas.on_changed.subscribe(lambda: self._events.emit(QuotaChanged()))
         self._context = context
         self._clusters = clusters
         self._bindings = bindings
         self._expiries: list[tuple[datetime, BindingKey]] = []
         self._seen_running: defaultdict[str, set[BindingKey]] = defaultdict(set)
         """For each cluster, the reservations that its next summary is sure to include."""
-        self._being_written: dict[BindingKey, bool] = {}
-        """Whether each has changed meanwhile. Until the write ends, that news must not undo its reservation."""
+        self._assumed: dict[BindingKey, _Assumed] = {}
         self._clusters.subscribe(self._on_cluster)
         self._clusters.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
         self._bindings.subscribe(lambda key, _, new: self._record(BindingKey(*key), new))
         context.in_background(self._expire)
 
-    def is_unknown(self, cluster: str) -> bool:
+    def is_unreadable(self, cluster: str) -> bool:
         """Whether the Cluster exists but has never been readable, so that it would be mistaken for one that is gone."""
         return Key("", cluster) in self._clusters.unreadable and cluster not in self.snapshot.clusters
 
-    @contextmanager
-    def assume(self, decision: Decision) -> Iterator[Binding]:
-        """Counts the decision at once, and takes it back unless the block succeeds in writing the binding."""
+    def subscribe(self, callback: Callable[[CacheEvent], None]) -> None:
+        self._events.subscribe(callback)
+
+    def assume(self, decision: Decision) -> Binding:
+        """Counts the decision at once, and returns the binding to write. `finish_binding` or `forget` must follow."""
         key = decision.request.key
-        before = self.snapshot.placements.get(key)
+        replaced = _Assumed(self.snapshot.placements.get(key), self._bindings.get(key))
         with self._tracking(key):
             binding = self.snapshot.reserve(decision, self._context.now())
-        self._being_written[key] = False
-        try:
-            yield binding
-        except BaseException:
+        self._assumed[key] = replaced
+        return binding
+
+    def finish_binding(self, key: BindingKey) -> None:
+        """The assumed placement is written, so the snapshot follows the informer again."""
+        replaced = self._assumed.pop(key, None)
+        if (binding := self._bindings.get(key)) is None or replaced is None or binding is not replaced.binding:
+            self._record(key, binding)
+
+    def forget(self, key: BindingKey) -> None:
+        """Takes back an assumed placement that could not be written."""
+        if replaced := self._assumed.pop(key, None):
             with self._tracking(key):
-                if before is None:
+                if replaced.placed is None:
                     self.snapshot.remove_placement(key)
                 else:
-                    self.snapshot.add_placement(before)
-            self._being_written[key] = True
-            raise
-        finally:
-            if self._being_written.pop(key, True):
-                self._record(key, self._bindings.get(key))
+                    self.snapshot.add_placement(replaced.placed)
+        self._record(key, self._bindings.get(key))
 
     def summary_is_current(self, cluster: str) -> None:
         """Releases what was seen running on the cluster, since its summary now counts it."""
@@ -88,16 +126,16 @@ class SchedulerCache:
             self.snapshot.remove_cluster(key.name)
             self._seen_running.pop(key.name, None)
             if old is not None or cluster is None:
-                self.on_cluster_changed(old or Member(key.name), None)
+                self._events.emit(ClusterChanged(old or Member(key.name), None))
             return
         new = Member.of(cluster)
         self.snapshot.add_cluster(new)
         for problem in new.problems:
             self._context.events.warning(Subject.of(cluster), "InvalidAnnotation", problem, topic="annotation")
         if new != old:
-            self.on_cluster_changed(old, new)
+            self._events.emit(ClusterChanged(old, new))
         if old is not None and (new.supply.exceeds_somewhere(old.supply) or self._changes_runtimes(old, new)):
-            self.on_room()
+            self._events.emit(CapacityFreed())
         if before is not None and before.status.resource_summary != cluster.status.resource_summary:
             self.summary_is_current(key.name)
 
@@ -109,9 +147,8 @@ class SchedulerCache:
             self.quotas.touch()
 
     def _record(self, key: BindingKey, binding: Binding | None) -> None:
-        if key in self._being_written:
-            self._being_written[key] = True
-            return
+        if key in self._assumed:
+            return  # an event from before the write must not undo the assumed placement
         with self._tracking(key):
             if binding is None:
                 self.snapshot.remove_placement(key)
@@ -124,7 +161,7 @@ class SchedulerCache:
 
     @contextmanager
     def _tracking(self, key: BindingKey) -> Iterator[None]:
-        """Notes what a change to one placement has reserved or freed."""
+        """Tracks what a change to one placement has reserved or freed."""
         old = self.snapshot.placements.get(key)
         yield
         new = self.snapshot.placements.get(key)
@@ -138,7 +175,7 @@ class SchedulerCache:
                     self._seen_running[cluster].discard(key)
         self._touch_quotas()
         if self.snapshot.makes_way(old, new):
-            self.on_room()
+            self._events.emit(CapacityFreed())
 
     async def _expire(self) -> None:
         while True:

@@ -167,10 +167,10 @@ def _print_one(report: Report, attempt: Attempt, row: Row) -> None:
 
 
 def _policy(work: SimulatedWorkload) -> PolicyKey | None:
-    if work.detection is None:
-        return claim_of(work.binding) if work.binding else None
-    winner = work.detection.match.winner
-    return PolicyKey.of(winner) if winner else None
+    match = work.detection.match if work.detection else None
+    if match and (match.winner or match.released):
+        return PolicyKey.of(match.winner) if match.winner else None
+    return claim_of(work.binding) if work.binding else None
 
 
 def _losers(work: SimulatedWorkload) -> tuple[Loser, ...]:

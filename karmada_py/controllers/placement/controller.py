@@ -1,16 +1,14 @@
-"""One reconcile a template: match it to a policy, schedule it, and write only the difference."""
+"""The reconcile of one template: detect, recover, schedule, bind."""
 
 import asyncio
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from karmada_py.api.binding import Binding
-from karmada_py.api.conditions import SCHEDULED, is_scheduled
-from karmada_py.api.meta import find_condition
+from karmada_py.api.conditions import is_scheduled
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.controllers.placement.scheduler import SchedulerReconciler, with_trace
 from karmada_py.engine.framework.observer import Notes
-from karmada_py.engine.model.request import mobility_of
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key
@@ -24,6 +22,8 @@ if TYPE_CHECKING:  # these bring kopf and most of delivery with them
 
 
 class PlacementController:
+    """The controller that turns each template into a scheduled binding. `--controllers` decides which steps it has."""
+
     def __init__(
         self,
         context: ControllerContext,
@@ -35,17 +35,15 @@ class PlacementController:
     ) -> None:
         self._bindings, self._queue = bindings, queue
         self._detector, self._recovery, self._scheduler = detector, recovery, scheduler
-        self._writing: set[Key] = set()
-        self._bindings.subscribe(self._on_binding)
         context.add_busy_probe(lambda: not self._queue.idle.is_set())
 
     async def run(self) -> None:
         if self._detector:
             await self._detector.wait_until_synced()
-        self._queue.is_open = True
+        self._queue.open()
         for binding in sorted(self._bindings, key=template_of):
             is_routine = is_scheduled(binding) and not (self._detector and self._detector.has_changed_since(binding))
-            (self._queue.add_routine if is_routine else self._queue.add_binding)(binding)
+            self._queue.add_binding(binding, is_routine=is_routine)
         async with asyncio.TaskGroup() as group:
             if self._detector:
                 self._detector.add_unbound()
@@ -53,57 +51,41 @@ class PlacementController:
             group.create_task(self._queue.run(self._reconcile))
 
     async def _reconcile(self, key: TemplateKey) -> None:
-        notes: Notes = {"workload": str(key)}
-        noting_denial = self._detector.statuses.noting_denial(key) if self._detector else nullcontext()
-        with root_span("reconcile", notes), noting_denial:
-            bindings = iter(self._bindings.of_template(key))
-            existing = next(bindings, None)
-            wanted = await self._detector.wanted(key, existing, notes) if self._detector else existing
-            await self._write(existing, wanted, notes)
-            for binding in bindings:
-                await self._write(binding, binding, {})
+        attributes: Notes = {"workload": str(key)}
+        reporting_denial = self._detector.statuses.reporting_denial(key) if self._detector else nullcontext()
+        with root_span("reconcile", attributes), reporting_denial:
+            bindings = self._bindings.of_template(key)
+            existing = bindings[0] if bindings else None
+            # 1. Detect: which policy holds the template, and what should its binding say?
+            wanted = await self._detector.detect(key, existing, attributes) if self._detector else existing
+            await self._place(existing, wanted, attributes)
+            for binding in bindings[1:]:  # a user has made these, so no policy shapes them
+                await self._place(binding, binding, {})
 
-    async def _write(self, existing: Binding | None, wanted: Binding | None, notes: Notes) -> None:
-        if wanted is None or self._bindings.is_unreadable(key := Key.of(wanted)):
+    async def _place(self, existing: Binding | None, wanted: Binding | None, attributes: Notes) -> None:
+        if wanted is None or self._bindings.is_unreadable(Key.of(wanted)):
             return
+        # 2. Recover: what do the Works know of its placement that the binding has lost?
         if self._recovery:
             if seconds := self._recovery.seconds_to_wait(wanted):
                 self._queue.add_after(wanted, seconds)
                 return
-            wanted = self._recovery.completed(wanted)
-        self._writing.add(key)
+            wanted = self._recovery.recover(wanted)
         try:
-            if self._scheduler:
-                stored = await self._scheduler.schedule(existing, wanted, notes)
-            else:
-                stored = await self._bindings.write(existing, with_trace(existing, wanted))
+            with self._queue.in_flight(wanted):
+                if self._scheduler:
+                    # 3. Schedule: where should it run?
+                    result = await self._scheduler.schedule(existing, wanted)
+                    # 4. Bind: assume that placement in the cache, and write it.
+                    stored = await self._scheduler.bind(result, attributes)
+                else:
+                    stored = await self._bindings.write(existing, with_trace(existing, wanted))
         except (NotFound, Forbidden) as error:
             # The binding, or its whole namespace, is on its way out; that event will tell what is left to do.
             if not error.has_cause("NamespaceTerminating"):
                 raise
-            return
+        else:
+            self._queue.done(stored)
         finally:
-            self._writing.discard(key)
             if self._scheduler:
                 self._scheduler.telemetry.flush()
-        if (cached := self._bindings.get(key)) is not stored:
-            self._on_binding(key, stored, cached)
-
-    def _on_binding(self, key: Key, old: Binding | None, new: Binding | None) -> None:
-        """Our own writes, and those of delivery to the status, need no second look."""
-        if (
-            key in self._writing
-            or not self._queue.is_open
-            or (old and new and _watched_fields(old) == _watched_fields(new))
-        ):
-            return
-        for binding in filter(None, (old, new)):
-            self._queue.add_binding(binding)
-        if self._scheduler and new:
-            self._scheduler.telemetry.queued("BindingUpdate" if old else "BindingAdd")
-
-
-def _watched_fields(binding: Binding) -> object:
-    meta, status = binding.metadata, binding.status
-    said = find_condition(status.conditions, SCHEDULED), status.last_scheduled_time, mobility_of(binding)
-    return meta.uid, meta.generation, meta.labels, meta.annotations, meta.owner_references, said

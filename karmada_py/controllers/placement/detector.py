@@ -4,15 +4,16 @@ import logging
 import time
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from datetime import datetime
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.policy import Policy
 from karmada_py.controllers.placement.policy_status import PolicyStatuses
-from karmada_py.controllers.placement.queue import SchedulingQueue, priority_of
-from karmada_py.engine.detector import Detection, Detector, PolicyIndex, PolicyKey, claim_of, match, read_claim
+from karmada_py.controllers.placement.queue import SchedulingQueue
+from karmada_py.engine.detector import Detection, Detector, PolicyIndex, PolicyKey, match, read_claim
 from karmada_py.engine.framework.observer import Notes
+from karmada_py.engine.queue.holds import hold_reason
+from karmada_py.engine.queue.order import priority_of
 from karmada_py.informers.bindings import BindingInformer, is_owned, template_of
 from karmada_py.informers.overrides import OverrideInformers
 from karmada_py.informers.policies import PolicyInformer
@@ -59,7 +60,6 @@ class DetectorReconciler:
             override_exists=lambda namespace, name: overrides[not namespace].get(Key(namespace, name)) is not None,
             binding_exists=lambda namespace, name: self._bindings.get((namespace, name)) is not None,
         )
-        queue.created = self._created
         self._policies.subscribe(self._on_policy)
         self._policies.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
         self._templates.subscribe(self._on_template)
@@ -80,12 +80,12 @@ class DetectorReconciler:
         template = self._templates.get(template_of(binding), binding.spec.resource.api_version)
         return template is None or template.replicas != binding.spec.replicas
 
-    async def wanted(self, key: TemplateKey, existing: Binding | None, notes: Notes) -> Binding | None:
+    async def detect(self, key: TemplateKey, existing: Binding | None, notes: Notes) -> Binding | None:
         """The binding as it should be before scheduling. None if there is none to write, or nothing is known yet."""
         if not self._templates.is_settled(key):
             return None
-        if existing and (claim := claim_of(existing)) and Key(claim.namespace, claim.name) in self._policies.unreadable:
-            return existing  # we cannot tell what its policy wants, which is no reason to hand it to another
+        if existing and hold_reason(existing, is_policy_unreadable=self._is_unreadable):
+            return existing
         versions = self._templates.versions(key)
         if not versions:
             self.statuses.forget(key)
@@ -94,17 +94,17 @@ class DetectorReconciler:
             return await self._orphan(versions[0], existing)
         found: Notes = {}
         with child_span("match", found):
-            template, detection = self._detect(versions, existing)
+            template, detection = self._detect_best_version(versions, existing)
             winner = detection.match.winner
             found.update(policy=str(PolicyKey.of(winner)) if winner else "", rivals=len(detection.match.losers))
         notes.update(policy=found["policy"], outcome=detection.why_not or "Matched")
-        self.statuses.note(key, detection)
+        self.statuses.record(key, detection)
         self._announce(template, detection)
         if detection.template_annotations:
             await self._templates.patch(template, {"metadata": {"annotations": dict(detection.template_annotations)}})
         return detection.binding
 
-    def _detect(self, versions: list[Template], existing: Binding | None) -> tuple[Template, Detection]:
+    def _detect_best_version(self, versions: list[Template], existing: Binding | None) -> tuple[Template, Detection]:
         """Policies select by version. If they disagree on it, the version that is bound already goes first."""
         bound = existing.spec.resource.api_version if existing else ""
         versions.sort(key=lambda template: (template.api_version != bound, template.api_version))
@@ -195,7 +195,7 @@ class DetectorReconciler:
 
     def _add_all(self, keys: Iterable[TemplateKey]) -> None:
         for key in sorted(set(keys)) if self._queue.is_open else ():
-            self._queue.add(key, self._priority(key), self._created(key))
+            self._queue.add(key, self._priority(key))
 
     def _priority(self, key: TemplateKey) -> int:
         """What its binding will say. A template with no binding yet must get its turn all the same."""
@@ -203,10 +203,10 @@ class DetectorReconciler:
         for template in self._templates.versions(key):
             if winner := match(self._index, template, read_claim(template, existing)).winner:
                 return self._priorities.get(_priority_class(winner), 0)
-        return priority_of(existing) if existing else 0
+        return priority_of(existing)
 
-    def _created(self, key: TemplateKey) -> datetime | None:
-        return next((template.created for template in self._templates.versions(key)), None)
+    def _is_unreadable(self, policy: PolicyKey) -> bool:
+        return Key(policy.namespace, policy.name) in self._policies.unreadable
 
 
 def _priority_class(policy: Policy) -> str:

@@ -78,7 +78,7 @@ class PolicyStatuses:
         """Those that it selects, whether or not it holds them."""
         return self._selected.get(policy, frozenset())
 
-    def note(self, template: TemplateKey, detection: Detection) -> None:
+    def record(self, template: TemplateKey, detection: Detection) -> None:
         if winner := detection.match.winner:
             self._set(template, _Outcome(PolicyKey.of(winner), detection.why_not, detection.match.losers))
             return
@@ -95,7 +95,7 @@ class PolicyStatuses:
         self._set(template, None)
 
     @contextmanager
-    def noting_denial(self, template: TemplateKey) -> Iterator[None]:
+    def reporting_denial(self, template: TemplateKey) -> Iterator[None]:
         """Around a reconcile: if it lacks a permission, the template's policy says so until one succeeds."""
         try:
             yield

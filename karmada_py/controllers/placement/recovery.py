@@ -13,6 +13,7 @@ from karmada_py.engine.delivery.rendering import placement_digest
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.model.applied import canonical
 from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.queue.holds import hold_reason
 from karmada_py.informers.bindings import template_of
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.templates import TemplateInformer
@@ -25,7 +26,7 @@ _LOOK_AGAIN_SECONDS = 2.0
 
 
 class PlacementRecovery:
-    """For the placement controller, while delivery runs in the same process."""
+    """The recover step of a reconcile. It needs the Works, so it runs only where the binding controller does."""
 
     def __init__(
         self,
@@ -46,14 +47,13 @@ class PlacementRecovery:
         clusters = self._placed(binding).keys()
         if any(map(self._destinations.is_in_doubt, clusters)):
             return _VERDICT_SECONDS
-        missing = sorted(filter(self._destinations.is_gone, clusters))
-        if not missing or time.monotonic() - self._waiting_since >= self._patience:
+        hold = hold_reason(binding, runs_on=clusters, is_cluster_missing=self._destinations.is_gone)
+        if hold is None or time.monotonic() - self._waiting_since >= self._patience:
             return 0
-        message = f"It runs on {missing[0]}, whose Cluster has gone without an unjoin; waiting for that to return"
-        self._events.warning(Subject.of(binding), "ClusterMissing", message, topic="missing cluster")
+        self._events.warning(Subject.of(binding), "ClusterMissing", hold.message, topic="missing cluster")
         return _LOOK_AGAIN_SECONDS
 
-    def completed(self, binding: Binding) -> Binding:
+    def recover(self, binding: Binding) -> Binding:
         """With where it runs and under which affinity term, if it has lost those."""
         if binding.spec.placement is None or find_condition(binding.status.conditions, SCHEDULED):
             return binding

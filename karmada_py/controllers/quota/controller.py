@@ -38,10 +38,7 @@ class QuotaController:
         cache: SchedulerCache,
     ) -> None:
         self._context = context
-        self._fleet = cache
-        self._watch = self._fleet.quotas
-        for informer in self._watch.informers:
-            informer.is_dispensable = False
+        self._watch = cache.quotas
         self._queue = WorkQueue[Key]("quota")
         self._accounts: dict[Key, Account] = {}
         self._assignments = Assignments(context, works, destinations, self._queue.add)
@@ -51,7 +48,7 @@ class QuotaController:
 
     async def run(self) -> None:
         # Not before: while the caches fill, the accounts are those of half a fleet.
-        self._watch.on_refreshed = self._on_refreshed
+        self._watch.on_refreshed.subscribe(self._on_refreshed)
         self._watch.touch()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._queue.run(self._reconcile))

@@ -48,7 +48,8 @@ class _Growth:
     def run(self, progress: Progress | None) -> Estimate:
         estimate = self._estimate
         self._count_overhead([work.binding for work in self._plan.works if work.binding and not work.is_refused])
-        waiting = self._sift([(replace(w), w.binding) for w in self._plan.works if w.binding and w.is_refused])
+        unschedulable = (work for work in self._plan.works if work.is_refused and not work.hold)
+        waiting = self._sift([(replace(work), work.binding) for work in unschedulable if work.binding])
         waiting.sort(key=lambda entry: -self._size(Request.of(entry[1])))
         for done, (work, binding) in enumerate(waiting, 1):
             (estimate.helped if self._place(work, binding) else estimate.over_limit).append(work)

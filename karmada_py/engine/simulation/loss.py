@@ -16,6 +16,7 @@ from karmada_py.engine.failover.eviction import evicted
 from karmada_py.engine.failover.outages import Outages
 from karmada_py.engine.model.request import Mobility, Request, mobility_of
 from karmada_py.engine.model.resources import PODS
+from karmada_py.engine.queue.holds import Hold, HoldReason
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.simulation.plan import Plan
 from karmada_py.engine.simulation.usage import Use, resulting_use
@@ -71,7 +72,7 @@ class Drill:
         lost, snapshot = frozenset(clusters), self._plan.snapshot
         positions = sorted({position for cluster in lost for position in self._works_on.get(cluster, ())})
         hit = (self._plan.works[position] for position in positions)
-        works = [SimulatedWorkload(work.key, work.created, work.binding, work.binding) for work in hit]
+        works = [SimulatedWorkload(w.key, w.created, w.binding, w.binding, hold=_lasting_hold(w)) for w in hit]
         outages = self._outages(lost) if outage else None
         holds = [self._fail_over(work, outages) if outages else "" for work in works]
         moving = [work for work, hold in zip(works, holds, strict=True) if not hold]
@@ -133,6 +134,11 @@ class Drill:
             return why_undecided(work)
         work.binding = evicted(binding, tasks)
         return ""
+
+
+def _lasting_hold(work: SimulatedWorkload) -> Hold | None:
+    """The wait for a missing Cluster ends by itself, so it strands nothing."""
+    return work.hold if work.hold and work.hold.reason is not HoldReason.CLUSTER_MISSING else None
 
 
 def _beyond_room(fleet: Fleet, decision: Decision) -> dict[str, int]:

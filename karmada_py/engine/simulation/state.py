@@ -14,7 +14,7 @@ from karmada_py.api.errors import Problem, problems_of
 from karmada_py.api.kinds import model_for
 from karmada_py.api.meta import Resource
 from karmada_py.api.override import ClusterOverridePolicy, Override, OverridePolicy
-from karmada_py.api.policy import Policy
+from karmada_py.api.policy import Policy, PropagationPolicy
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.engine.detector import PolicyIndex, PolicyKey
 from karmada_py.engine.detector.admission import Verdict
@@ -57,6 +57,8 @@ class State:
     """The scheduler is about to start on these bindings, as opposed to seeing them change while it runs."""
     kinds: Kinds = field(default_factory=Kinds)
     clusters: dict[str, Cluster] = field(default_factory=dict)
+    leaving: set[str] = field(default_factory=set)
+    """The Clusters that are being deleted, which a simulation takes for an unjoin."""
     image_overrides: list[Override] = field(default_factory=list)
     """The override policies, as far as they change images."""
     with_init_containers: dict[TemplateKey, Json] = field(default_factory=dict)
@@ -65,6 +67,22 @@ class State:
     @property
     def workload_keys(self) -> set[TemplateKey]:
         return {*self.templates, *(TemplateKey.of(binding.spec.resource) for binding in self.bindings)}
+
+    def is_policy_unreadable(self, policy: PolicyKey) -> bool:
+        return TemplateKey(PropagationPolicy.KIND.group, *policy) in self.unreadable
+
+    def is_cluster_unreadable(self, name: str) -> bool:
+        return _cluster_key(name) in self.unreadable
+
+    def is_cluster_missing(self, name: str) -> bool:
+        """Whether the Cluster has gone without an unjoin."""
+        if name in self.members or name in self.leaving:
+            return False
+        return _cluster_key(name) not in self.deleted and not self.is_cluster_unreadable(name)
+
+
+def _cluster_key(name: str) -> TemplateKey:
+    return TemplateKey(Cluster.KIND.group, Cluster.KIND.kind, "", name)
 
 
 def read_state(objects: Objects, config: OperatorConfig, now: datetime, deleted: Collection[TemplateKey] = ()) -> State:
@@ -104,6 +122,8 @@ def _add_model(state: State, obj: Resource, written: datetime | None) -> None:
             state.members[meta.name] = Member.of(obj, assume_apis=not meta.resource_version)
             state.standings[meta.name] = ClusterHealth.of(obj)
             state.clusters[meta.name] = obj
+        case Cluster(metadata=meta):
+            state.leaving.add(meta.name)
         case Override():
             state.image_overrides.append(images_only(obj))
         case Policy():

@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from karmada_py.api.binding import Binding
-from karmada_py.api.conditions import is_scheduled
+from karmada_py.api.conditions import SCHEDULED, is_scheduled
+from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.detector import Detection, Detector, Exclusions
+from karmada_py.engine.detector.matching import Match
 from karmada_py.engine.framework.observer import Observer
 from karmada_py.engine.model.karmada_managed import is_abandoned
 from karmada_py.engine.model.request import key_of, targets_of
+from karmada_py.engine.queue.holds import Hold, HoldReason, held_back, hold_reason
+from karmada_py.engine.queue.order import QueueKey, priority_of, queue_key
 from karmada_py.engine.scheduler.decision import SUCCESS, Decision
 from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.engine.simulation.advice import Advisers, SimulatedExtenderState
 from karmada_py.engine.simulation.state import State
-from karmada_py.workloads.template import TemplateKey
+from karmada_py.workloads.template import Template, TemplateKey
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _PROMPT_RETRIES = 1000
@@ -39,6 +43,8 @@ class SimulatedWorkload:
     message: str = ""
     interview: SimulatedExtenderState | None = None
     """What extenders said to the last decision, if the config has any."""
+    hold: Hold | None = None
+    """Why the operator would not let the scheduler move it."""
 
     @property
     def before(self) -> Mapping[str, int]:
@@ -51,11 +57,6 @@ class SimulatedWorkload:
     @property
     def is_refused(self) -> bool:
         return self.reason not in ("", SUCCESS)
-
-    @property
-    def rank(self) -> tuple[int, datetime, TemplateKey]:
-        priority = self.binding.spec.schedule_priority if self.binding else None
-        return -priority.priority if priority else 0, self.created or _NEVER, self.key
 
 
 def snapshot_of(state: State, *, independent: bool = False) -> Snapshot:
@@ -87,17 +88,47 @@ def detect_all(state: State) -> list[SimulatedWorkload]:
             found.append(SimulatedWorkload(key, binding.metadata.creation_timestamp, binding, kept))
     for template in sorted(state.templates.values(), key=lambda each: (each.created or _NEVER, each.key)):
         stored = existing.get(template.key)
-        detection = detector.detect(template, stored)
+        detection = _detect(state, detector, template, stored)
         if detection.binding is not None:
             names.add(key_of(detection.binding))
         found.append(SimulatedWorkload(template.key, template.created, stored, detection.binding, detection))
-    return sorted(found, key=_rank_at_start if state.taking_over else lambda work: work.rank)
+    for work in found:
+        work.hold = _cluster_hold(state, work)
+        if work.hold and work.hold.reason is HoldReason.CLUSTER_MISSING:
+            work.binding = work.stored
+    return sorted(found, key=lambda work: (_queue_key(state, work), work.key))
 
 
-def _rank_at_start(work: SimulatedWorkload) -> tuple[int, datetime, TemplateKey]:
-    """Bindings that look settled are checked last, by name."""
-    priority, created, key = work.rank
-    return priority, _NEVER if work.stored and is_scheduled(work.stored) else created, key
+def _detect(state: State, detector: Detector, template: Template, stored: Binding | None) -> Detection:
+    if stored and (hold := hold_reason(stored, is_policy_unreadable=state.is_policy_unreadable)):
+        return Detection(Match(), stored, hold.message)
+    return detector.detect(template, stored)
+
+
+def _cluster_hold(state: State, work: SimulatedWorkload) -> Hold | None:
+    if work.stored is None or work.binding is None:
+        return None
+    return hold_reason(
+        work.binding,
+        is_cluster_missing=state.is_cluster_missing if _may_wait_for_a_cluster(state, work.stored) else None,
+        is_cluster_unreadable=state.is_cluster_unreadable,
+    )
+
+
+def _may_wait_for_a_cluster(state: State, stored: Binding) -> bool:
+    """The operator waits only for a binding that has Works, and only for a time. A simulation knows of neither.
+
+    So a binding that was read from a host is taken to wait, unless the scheduler has already failed to move it.
+    """
+    if state.taking_over or not state.config.delivery.missing_cluster_wait_seconds:
+        return False
+    condition = find_condition(stored.status.conditions, SCHEDULED)
+    return bool(stored.metadata.resource_version) and (condition is None or condition.status == "True")
+
+
+def _queue_key(state: State, work: SimulatedWorkload) -> QueueKey:
+    is_routine = state.taking_over and work.stored is not None and is_scheduled(work.stored)
+    return queue_key(priority_of(work.binding), work.created, is_routine=is_routine)
 
 
 def schedule_all(
@@ -124,7 +155,8 @@ def schedule_all(
         position = heapq.heappop(ready)
         work = works[position]
         if decision := _decide(snapshot, work, observers or {}, advisers):
-            yield work, decision
+            if work.hold is None:  # a hold's error is no result of a cycle
+                yield work, decision
             freed |= carry_out(snapshot, work, decision, now, independent=independent)
             freed &= bool(waiting)
             if work.is_refused and decision.depends_on_room:
@@ -153,8 +185,11 @@ def _decide(
 ) -> Decision | None:
     if work.binding is None or (profile := snapshot.profile_for(work.binding)) is None:
         return None
+    if work.hold and work.hold.reason is HoldReason.CLUSTER_MISSING:
+        return None
     work.interview = advisers.interview(work.binding) if advisers else None
-    return snapshot.decide(work.binding, observers.get(profile.name) or Observer(), work.interview)
+    decision = snapshot.decide(work.binding, observers.get(profile.name) or Observer(), work.interview)
+    return held_back(decision, work.hold) if decision and work.hold else decision
 
 
 def why_undecided(work: SimulatedWorkload) -> str:
@@ -162,6 +197,8 @@ def why_undecided(work: SimulatedWorkload) -> str:
     binding = work.binding
     if binding is None:
         return work.detection.why_not if work.detection else "it is deleted"
+    if work.hold:
+        return work.hold.message
     if binding.metadata.deletion_timestamp:
         return "its binding is being deleted"
     if binding.spec.placement is None:

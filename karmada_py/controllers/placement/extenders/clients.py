@@ -21,17 +21,17 @@ class ExtenderClients:
     def client(self, extender: Extender) -> ExtenderClient:
         return self._clients[id(extender)]
 
-    async def consult(self, consultation: ExtenderState, snapshot: Snapshot, binding: Binding) -> None:
+    async def fetch_results(self, state: ExtenderState, snapshot: Snapshot, binding: Binding) -> None:
         """Afterwards, and until the caller next awaits, `snapshot.decide` has every answer that it needs."""
         while True:
             try:
-                snapshot.decide(binding, consultation=consultation)
+                snapshot.decide(binding, consultation=state)
                 return
             except ExtenderRequest as question:
                 answer = await self.client(question.extender).ask(question, binding)
                 if answer.failure and question.extender.ignorable:
                     log.warning("%s; carrying on without it", answer.failure)
-                consultation.note(question, answer)
+                state.note(question, answer)
 
     async def close(self) -> None:
         for client in self._clients.values():
