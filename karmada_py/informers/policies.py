@@ -83,7 +83,7 @@ class PolicyInformer:
 
 
 class _AllSynced:
-    """Reads like the `asyncio.Event` of a single store."""
+    """The `synced` flags of several stores, read like the `asyncio.Event` of one."""
 
     def __init__(self, stores: Iterable[Store[Policy]]) -> None:
         self._events = [store.synced for store in stores]

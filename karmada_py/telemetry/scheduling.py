@@ -11,7 +11,7 @@ from types import TracebackType
 from opentelemetry import metrics
 from opentelemetry.metrics import CallbackOptions, Histogram, Observation
 
-from karmada_py.engine.framework.observer import Notes, Observer, Point, Step
+from karmada_py.engine.framework.observer import Attributes, Observer, Point, Step
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.telemetry.spans import child_span
@@ -62,25 +62,25 @@ class SchedulingTelemetry(Observer):
             histogram.record(seconds, labels)
 
     @contextmanager
-    def step(self, step: Step) -> Iterator[Notes]:
+    def step(self, step: Step) -> Iterator[Attributes]:
         with _Timed(step) as timed:
-            yield timed.notes
+            yield timed.attributes
         self._readings.append((self._steps, timed.seconds, {"schedule_step": _STEP_LABELS[step]}))
         if step in ("filter", "score"):
-            result = "Unschedulable" if "refused" in timed.notes else "Success"
+            result = "Unschedulable" if "refused" in timed.attributes else "Success"
             labels = {"extension_point": _STEP_LABELS[step], "result": result}
             self._readings.append((self._points, timed.seconds, labels))
 
     @contextmanager
-    def plugin(self, point: Point, name: str) -> Iterator[Notes]:
+    def plugin(self, point: Point, name: str) -> Iterator[Attributes]:
         labels, result, timed = (name, _STEP_LABELS[point]), "Error", _Timed(name)
         try:
             with timed:
-                yield timed.notes
-            result = "Unschedulable" if point == "filter" and timed.notes["told_apart"] else "Success"
+                yield timed.attributes
+            result = "Unschedulable" if point == "filter" and timed.attributes["told_apart"] else "Success"
         finally:
             self._runs[labels] += 1
-            self._told_apart[labels] += bool(timed.notes.get("told_apart"))
+            self._told_apart[labels] += bool(timed.attributes.get("told_apart"))
             named = {"plugin": name, "extension_point": labels[1], "result": result}
             self._readings.append((self._plugins, timed.seconds, named))
 
@@ -108,9 +108,9 @@ class _Timed:
     """A stopwatch, and a span too if the trace is being recorded."""
 
     def __init__(self, name: str) -> None:
-        self.notes: Notes = {}
+        self.attributes: Attributes = {}
         self.seconds = 0.0
-        self._span = child_span(name, self.notes)
+        self._span = child_span(name, self.attributes)
 
     def __enter__(self) -> "_Timed":
         self._span.__enter__()

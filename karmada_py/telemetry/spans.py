@@ -1,4 +1,4 @@
-"""The operator's tracer, and spans that take notes for attributes."""
+"""The operator's tracer, and spans whose attributes are filled in as they run."""
 
 from contextlib import AbstractContextManager, nullcontext
 from types import TracebackType
@@ -6,30 +6,30 @@ from types import TracebackType
 from opentelemetry import context, trace
 from opentelemetry.trace import SpanKind
 
-from karmada_py.engine.framework.observer import Notes
+from karmada_py.engine.framework.observer import Attributes
 
 tracer = trace.get_tracer("karmada_py")
 
 
-def root_span(name: str, notes: Notes) -> AbstractContextManager[object]:
-    """Starts a trace. The span takes `notes`, as they stand at its end, for attributes."""
-    return _Noted(name, notes, context.Context(), SpanKind.INTERNAL)
+def root_span(name: str, attributes: Attributes) -> AbstractContextManager[object]:
+    """Starts a trace. The span takes `attributes` as they stand at its end."""
+    return _Span(name, attributes, context.Context(), SpanKind.INTERNAL)
 
 
-def child_span(name: str, notes: Notes, kind: SpanKind = SpanKind.INTERNAL) -> AbstractContextManager[object]:
+def child_span(name: str, attributes: Attributes, kind: SpanKind = SpanKind.INTERNAL) -> AbstractContextManager[object]:
     """Like `root_span`, within the current span. It costs nothing in an unrecorded trace."""
-    return _Noted(name, notes, None, kind) if trace.get_current_span().is_recording() else nullcontext()
+    return _Span(name, attributes, None, kind) if trace.get_current_span().is_recording() else nullcontext()
 
 
-def annotate(span: trace.Span, notes: Notes) -> None:
-    span.set_attributes({f"karmada.{name}": value for name, value in notes.items()})
+def annotate(span: trace.Span, attributes: Attributes) -> None:
+    span.set_attributes({f"karmada.{name}": value for name, value in attributes.items()})
 
 
-class _Noted:
+class _Span:
     """`start_as_current_span` without its three nested generators, which tell at ten spans a decision."""
 
-    def __init__(self, name: str, notes: Notes, parent: context.Context | None, kind: SpanKind) -> None:
-        self._name, self._notes, self._parent, self._kind = name, notes, parent, kind
+    def __init__(self, name: str, attributes: Attributes, parent: context.Context | None, kind: SpanKind) -> None:
+        self._name, self._attributes, self._parent, self._kind = name, attributes, parent, kind
 
     def __enter__(self) -> None:
         self._span = tracer.start_span(self._name, self._parent, self._kind)
@@ -40,7 +40,7 @@ class _Noted:
     ) -> None:
         context.detach(self._token)
         if self._span.is_recording():
-            annotate(self._span, self._notes)
+            annotate(self._span, self._attributes)
             if isinstance(error, Exception):  # a cancellation is no failure
                 self._span.record_exception(error)
                 self._span.set_status(trace.StatusCode.ERROR, f"{type(error).__name__}: {error}")

@@ -41,7 +41,7 @@ def print_explanation(report: Report, explanation: Explanation, cluster: str | N
             ("Held", _held_back(work)),
             ("Needs", _needs(explanation.request) if explanation.request else ""),
             ("Before", _before(report, explanation)),
-            *extender_facts(report, work.interview),
+            *extender_facts(report, work.extender_state),
             *(("Quota", text) for text in _quotas(explanation)),
             ("Result", _result(report, work)),
             *(("Warning", text) for text in explanation.warnings),
@@ -71,7 +71,7 @@ def explanation_json(explanation: Explanation, cluster: str | None) -> Json:
         "after": work.after,
         "closest": closest and closest.cluster,
         "schedulerNameFromAdmission": explanation.admission and explanation.admission.scheduler_name,
-        **extenders_json(work.interview),
+        **extenders_json(work.extender_state),
         "quotas": [_check_json(check) for check in explanation.quota_checks or ()],
         "attempts": [
             {
@@ -117,10 +117,10 @@ def _named(explanation: Explanation) -> str:
 def _row_json(row: Row) -> Json:
     return {
         "name": row.cluster,
-        "refusals": [{"plugin": plugin, "reason": reason} for plugin, reason in row.refusals.items()],
+        "refusals": [{"plugin": plugin, "reason": reason} for plugin, reason in row.rejections.items()],
         "scores": row.scores,
         "score": row.total,
-        "room": row.room,
+        "room": row.capacity,
         "replicas": row.replicas,
         "why": row.why,
     }
@@ -128,8 +128,8 @@ def _row_json(row: Row) -> Json:
 
 def _print_rows(report: Report, attempt: Attempt) -> None:
     def cells(row: Row) -> list[str]:
-        why = "; ".join(f"{plugin}: {reason}" for plugin, reason in row.refusals.items()) or row.why
-        return [row.cluster, _number(row.total), _number(row.room), _gets(row), why]
+        why = "; ".join(f"{plugin}: {reason}" for plugin, reason in row.rejections.items()) or row.why
+        return [row.cluster, _number(row.total), _number(row.capacity), _gets(row), why]
 
     report.table(("CLUSTER", ">SCORE", ">ROOM", ">GETS", "WHY"), attempt.rows, cells)
     passed = [row for row in attempt.rows if row.scores]
@@ -151,17 +151,17 @@ def _print_rows(report: Report, attempt: Attempt) -> None:
 
 def _print_one(report: Report, attempt: Attempt, row: Row) -> None:
     if row.replicas is not None:
-        answer = f"It is on {row.cluster}" + f", with {counted(row.replicas, 'replica')}" * (row.room is not None)
+        answer = f"It is on {row.cluster}" + f", with {counted(row.replicas, 'replica')}" * (row.capacity is not None)
     else:
-        answer = f"It is not on {row.cluster}" + (", which passes every filter" if not row.refusals else "")
+        answer = f"It is not on {row.cluster}" + (", which passes every filter" if not row.rejections else "")
     terms = " + ".join(f"{name} {score} x {attempt.weights[name]}" for name, score in row.scores.items())
     report.say(f"{answer}.")
     report.facts(
         [
-            *(("Refused", f"{plugin}: {reason}") for plugin, reason in row.refusals.items()),
-            ("Why", "" if row.refusals or row.why == row.scarcest else row.why),
+            *(("Refused", f"{plugin}: {reason}") for plugin, reason in row.rejections.items()),
+            ("Why", "" if row.rejections or row.why == row.scarcest else row.why),
             ("Score", terms and f"{row.total} = {terms}"),
-            ("Room", "" if row.room is None else f"{counted(row.room, 'replica')}; {row.scarcest}"),
+            ("Room", "" if row.capacity is None else f"{counted(row.capacity, 'replica')}; {row.scarcest}"),
         ]
     )
 
@@ -206,14 +206,14 @@ def _result(report: Report, work: SimulatedWorkload) -> str:
 def _closest(row: Row | None) -> str:
     if row is None:
         return ""
-    if row.refusals:
-        return f"{row.cluster}, but it {' and '.join(row.refusals.values())}"
-    room = "" if row.room is None else f" and has room for {row.room}: {row.scarcest}"
-    return f"{row.cluster}, which passes every filter{room}"
+    if row.rejections:
+        return f"{row.cluster}, but it {' and '.join(row.rejections.values())}"
+    capacity = "" if row.capacity is None else f" and has room for {row.capacity}: {row.scarcest}"
+    return f"{row.cluster}, which passes every filter{capacity}"
 
 
 def _gets(row: Row) -> str:
-    return "copy" if row.replicas is not None and row.room is None else _number(row.replicas)
+    return "copy" if row.replicas is not None and row.capacity is None else _number(row.replicas)
 
 
 def _number(value: int | None) -> str:

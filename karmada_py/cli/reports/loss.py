@@ -24,29 +24,29 @@ class Tally:
 
     @classmethod
     def of(cls, name: str, loss: Loss) -> "Tally":
-        down = {casualty.work.key: casualty.why for casualty in loss.having(Impact.STRANDED)}
+        down = {workload.work.key: workload.why for workload in loss.having(Impact.STRANDED)}
         return cls(name, loss.clusters, len(loss.having(Impact.MOVED)), len(loss.having(Impact.REDUCED)), down)
 
 
 def print_loss(report: Report, loss: Loss, use: Sequence[Use], namespace: str, outage: bool) -> None:
-    def row(casualty: AffectedWorkload) -> tuple[str, ...]:
-        work = casualty.work
-        places = placement(report, work.before), placement(report, casualty.running)
-        return name_of(work.key, namespace), *places, _word(casualty.fate, outage)
+    def row(workload: AffectedWorkload) -> tuple[str, ...]:
+        work = workload.work
+        places = placement(report, work.before), placement(report, workload.running)
+        return name_of(work.key, namespace), *places, _word(workload.impact, outage)
 
-    if loss.casualties:
-        report.table(("WORKLOAD", "BEFORE", "AFTER", "RESULT"), loss.casualties, row)
+    if loss.affected:
+        report.table(("WORKLOAD", "BEFORE", "AFTER", "RESULT"), loss.affected, row)
     print_use(report, use)
     if stranded := loss.having(Impact.STRANDED):
         report.section(f"{_word(Impact.STRANDED, outage).capitalize()}:")
-        report.entries(stranded, lambda casualty: (name_of(casualty.work.key, namespace), casualty.why))
+        report.entries(stranded, lambda workload: (name_of(workload.work.key, namespace), workload.why))
     counts = (
         len(loss.having(Impact.MOVED)),
         len(loss.having(Impact.REDUCED)),
         len(stranded),
         _word(Impact.STRANDED, outage),
     )
-    summary = "{} moved, {} with fewer copies, {} {}".format(*counts) if loss.casualties else "no workload is affected"
+    summary = "{} moved, {} with fewer copies, {} {}".format(*counts) if loss.affected else "no workload is affected"
     report.section(f"Without {report.listed(loss.clusters)}: {summary}.")
 
 
@@ -57,13 +57,13 @@ def loss_json(loss: Loss, outage: bool) -> Json:
         "survived": loss.is_survived,
         "workloads": [
             {
-                **reference(casualty.work.key),
-                "result": casualty.fate.name.lower(),
-                "before": casualty.work.before,
-                "after": casualty.running,
-                "why": casualty.why,
+                **reference(workload.work.key),
+                "result": workload.impact.name.lower(),
+                "before": workload.work.before,
+                "after": workload.running,
+                "why": workload.why,
             }
-            for casualty in loss.casualties
+            for workload in loss.affected
         ],
     }
 
@@ -100,5 +100,5 @@ def drill_json(field: str, tallies: Sequence[Tally]) -> Json:
     }
 
 
-def _word(fate: Impact, outage: bool) -> str:
-    return "down" if outage and fate is Impact.STRANDED else fate.value
+def _word(impact: Impact, outage: bool) -> str:
+    return "down" if outage and impact is Impact.STRANDED else impact.value

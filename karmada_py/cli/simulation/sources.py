@@ -18,7 +18,7 @@ from karmada_py.engine.detector import PolicyIndex, PolicyKey
 from karmada_py.engine.detector.admission import Verdict
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
 from karmada_py.engine.simulation.admitting import admit
-from karmada_py.engine.simulation.advice import Advisers
+from karmada_py.engine.simulation.advice import SimulatedExtenders
 from karmada_py.engine.simulation.objects import Object, by_key, key_of, lay_over
 from karmada_py.engine.simulation.plan import Plan, make_plan
 from karmada_py.engine.simulation.state import State, read_state
@@ -50,15 +50,15 @@ def read_sources(sources: Sources, *, call_extenders: bool | None = None) -> Sta
         hosts.append(_read_host(sources, files.inputs.policies, config))
     now = hosts[0].taken_at if hosts else datetime.now(UTC).replace(microsecond=0)
     objects = by_key(hosts[0].objects if hosts else ())
-    advisers, renamed = _advisers(config, call_extenders), dict[PolicyKey, Verdict]()
+    extenders, renamed = _extenders(config, call_extenders), dict[PolicyKey, Verdict]()
     if base.objects:
         lay_over(objects, admit(base.objects, objects, config, renamed), now)
-        applied = replace(_checked(read_state(objects, config, now), base.inputs), advisers=advisers)
+        applied = replace(_checked(read_state(objects, config, now), base.inputs), extenders=extenders)
         objects |= by_key(plan_for(applied).bindings)
     lay_over(objects, admit(files.objects, objects, config, renamed), now)
     deleted = {find_object(reference, sources.namespace, objects) for reference in sources.delete}
     state = _checked(read_state(objects, config, now, deleted), files.inputs)
-    state.advisers, state.renamed = advisers, renamed
+    state.extenders, state.renamed = extenders, renamed
     if sources.scheduler_only:
         state = _as_a_scheduler_sees(state, files.inputs)
     elif hosts and any(map(is_karmada_managed, state.bindings)):
@@ -76,14 +76,14 @@ def plan_for(state: State, *, independent: bool = False, find_ties: bool = False
         return make_plan(state, independent=independent, find_ties=find_ties, progress=progress)
 
 
-def _advisers(config: OperatorConfig, call_extenders: bool | None) -> Advisers:
+def _extenders(config: OperatorConfig, call_extenders: bool | None) -> SimulatedExtenders:
     if not call_extenders:
-        return Advisers(config.extenders)
+        return SimulatedExtenders(config.extenders)
     if not config.extenders:
         raise bad_input("--call-extenders: there are none; name the operator's config with --config")
     from karmada_py.cli.simulation.extenders import Caller  # it brings an HTTP client with it
 
-    return Advisers(config.extenders, Caller(config.extenders).ask)
+    return SimulatedExtenders(config.extenders, Caller(config.extenders).ask)
 
 
 def _read_files(paths: Sequence[str], sources: Sources) -> _Files:

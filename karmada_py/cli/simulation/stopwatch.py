@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from karmada_py.engine.framework.observer import Notes, Observer, Point
+from karmada_py.engine.framework.observer import Attributes, Observer, Point
 
 
 @dataclass(slots=True)
@@ -25,7 +25,7 @@ class Stopwatch(Observer):
         self.costs: defaultdict[tuple[Point, str], Cost] = defaultdict(Cost)
 
     @contextmanager
-    def plugin(self, point: Point, name: str) -> Iterator[Notes]:
+    def plugin(self, point: Point, name: str) -> Iterator[Attributes]:
         cost, start = self.costs[point, name], time.perf_counter()
         try:
             yield {}

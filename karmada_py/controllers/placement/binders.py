@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 async def bind_through(
     binders: Sequence[Extender], extenders: ExtenderClients, bindings: BindingInformer, before: Binding, wanted: Binding
 ) -> tuple[Binding, Binding]:
-    """Returns the binding as it is now stored, and as it should be once our own marks are on it.
+    """Returns the binding as it is now stored, and as it should be once our own annotations are on it.
 
     Raises ExtenderFailed. Only if every binder is ignorable and fails is the placement left for the caller to write.
     """

@@ -8,7 +8,7 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.conditions import is_scheduled
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.controllers.placement.scheduler import SchedulerReconciler, with_trace
-from karmada_py.engine.framework.observer import Notes
+from karmada_py.engine.framework.observer import Attributes
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.kube.errors import Forbidden, NotFound
 from karmada_py.kube.resource import Key
@@ -51,7 +51,7 @@ class PlacementController:
             group.create_task(self._queue.run(self._reconcile))
 
     async def _reconcile(self, key: TemplateKey) -> None:
-        attributes: Notes = {"workload": str(key)}
+        attributes: Attributes = {"workload": str(key)}
         reporting_denial = self._detector.statuses.reporting_denial(key) if self._detector else nullcontext()
         with root_span("reconcile", attributes), reporting_denial:
             bindings = self._bindings.of_template(key)
@@ -62,7 +62,7 @@ class PlacementController:
             for binding in bindings[1:]:  # a user has made these, so no policy shapes them
                 await self._place(binding, binding, {})
 
-    async def _place(self, existing: Binding | None, wanted: Binding | None, attributes: Notes) -> None:
+    async def _place(self, existing: Binding | None, wanted: Binding | None, attributes: Attributes) -> None:
         if wanted is None or self._bindings.is_unreadable(Key.of(wanted)):
             return
         # 2. Recover: what do the Works know of its placement that the binding has lost?

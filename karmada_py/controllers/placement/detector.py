@@ -11,7 +11,7 @@ from karmada_py.api.policy import Policy
 from karmada_py.controllers.placement.policy_status import PolicyStatuses
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.engine.detector import Detection, Detector, PolicyIndex, PolicyKey, match, read_claim
-from karmada_py.engine.framework.observer import Notes
+from karmada_py.engine.framework.observer import Attributes
 from karmada_py.engine.queue.holds import hold_reason
 from karmada_py.engine.queue.order import priority_of
 from karmada_py.informers.bindings import BindingInformer, is_owned, template_of
@@ -35,6 +35,8 @@ _COLLECTOR_SECONDS = 5.0
 
 
 class DetectorReconciler:
+    """The detect step of a reconcile, and the event handlers that queue a template when its inputs change."""
+
     def __init__(
         self,
         context: ControllerContext,
@@ -80,7 +82,7 @@ class DetectorReconciler:
         template = self._templates.get(template_of(binding), binding.spec.resource.api_version)
         return template is None or template.replicas != binding.spec.replicas
 
-    async def detect(self, key: TemplateKey, existing: Binding | None, notes: Notes) -> Binding | None:
+    async def detect(self, key: TemplateKey, existing: Binding | None, attributes: Attributes) -> Binding | None:
         """The binding as it should be before scheduling. None if there is none to write, or nothing is known yet."""
         if not self._templates.is_settled(key):
             return None
@@ -92,12 +94,12 @@ class DetectorReconciler:
             return None if existing is None or await self._delete_with_template(key, existing) else existing
         if existing and versions[0].orphans_dependents:
             return await self._orphan(versions[0], existing)
-        found: Notes = {}
+        found: Attributes = {}
         with child_span("match", found):
             template, detection = self._detect_best_version(versions, existing)
             winner = detection.match.winner
             found.update(policy=str(PolicyKey.of(winner)) if winner else "", rivals=len(detection.match.losers))
-        notes.update(policy=found["policy"], outcome=detection.why_not or "Matched")
+        attributes.update(policy=found["policy"], outcome=detection.why_not or "Matched")
         self.statuses.record(key, detection)
         self._announce(template, detection)
         if detection.template_annotations:

@@ -18,7 +18,7 @@ _CLUSTERS_SHOWN = 20
 
 
 def announce(events: EventRecorder, decision: Decision, stored: Binding) -> None:
-    """`stored` still has the old status. A refusal, and its end, are told on the template too, where users look.
+    """`stored` still has the old status. A failure, and its end, are told on the template too, where users look.
 
     About a binding of Karmada's, Events have the subjects, source and wording that its scheduler gives them.
     """

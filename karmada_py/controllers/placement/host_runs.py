@@ -20,7 +20,10 @@ _MAKE_PODS = frozenset(
 
 
 class HostRuns:
-    """A controller at work shows in the status that it writes, so a bare API server runs nothing."""
+    """The templates whose pods the host cluster runs too.
+
+    A controller at work shows in the status that it writes, so a bare API server runs nothing.
+    """
 
     def __init__(
         self,

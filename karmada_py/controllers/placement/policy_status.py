@@ -37,6 +37,8 @@ _DEPENDENCY_APIS = tuple(("v1", kind) for kind in ("ConfigMap", "PersistentVolum
 
 
 class _Outcome(NamedTuple):
+    """What the detector last concluded about one template."""
+
     holder: PolicyKey | None
     """None for an object that is never propagated. Every policy that selects it is then a loser."""
     held_back: str
@@ -49,6 +51,8 @@ class _Outcome(NamedTuple):
 
 
 class PolicyStatuses:
+    """The controller that writes the status of propagation policies."""
+
     def __init__(
         self,
         context: ControllerContext,

@@ -13,7 +13,7 @@ from karmada_py.controllers.placement.extenders.client import ExtenderFailed
 from karmada_py.controllers.placement.extenders.clients import ExtenderClients
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.engine.framework.extenders import ExtenderState
-from karmada_py.engine.framework.observer import Notes
+from karmada_py.engine.framework.observer import Attributes
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Request, key_of
 from karmada_py.engine.queue.holds import held_back, hold_reason
@@ -66,7 +66,7 @@ class SchedulerReconciler:
             decision = held_back(decision, hold)
         return ScheduleResult(existing, wanted, decision, extenders.binders, started)
 
-    async def bind(self, result: ScheduleResult, attributes: Notes) -> Binding:
+    async def bind(self, result: ScheduleResult, attributes: Attributes) -> Binding:
         """Writes the binding, with the decision in it if there is one, and returns what is stored."""
         existing, wanted, decision, binders, started = result
         if decision is None:

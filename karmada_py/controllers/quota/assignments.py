@@ -13,7 +13,7 @@ from karmada_py.engine.delivery.planning import Removal
 from karmada_py.engine.delivery.rendering import retired
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.delivery.work_state import Retirement, WorkState
-from karmada_py.engine.quota.tree import assignment_flaws
+from karmada_py.engine.quota.tree import assignment_errors
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import ApiError, Conflict
@@ -45,7 +45,7 @@ class Assignments:
 
     async def sync(self, key: Key, quota: FederatedResourceQuota | None) -> tuple[list[str], bool]:
         """Returns what stands in the way, and whether to try again. Faulty assignments change no member."""
-        if quota is not None and assignment_flaws(quota):
+        if quota is not None and assignment_errors(quota):
             return [], False
         wanted = {each.cluster_name: each for each in quota.spec.static_assignments} if quota else {}
         existing, obstacles, has_failed = dict(self._by_quota.get(key, {})), [], False

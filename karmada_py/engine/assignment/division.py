@@ -11,22 +11,22 @@ from karmada_py.engine.model.request import Request, Strategy
 
 
 def divide(request: Request, chosen: Ranking, *, fresh: bool) -> Counts:
-    """The caller has made sure that the chosen clusters have room. Unless `fresh`, running replicas stay put."""
+    """The caller has made sure that the chosen clusters are large enough. Unless `fresh`, running replicas stay put."""
     if request.strategy is Strategy.STATIC_WEIGHT:
-        return _by_weight(request.replicas, chosen.weight * (chosen.room > 0), chosen.seat_order, chosen.room)
+        return _by_weight(request.replicas, chosen.weight * (chosen.capacity > 0), chosen.seat_order, chosen.capacity)
     if not chosen.tier.any():
         return _by_capacity(request, chosen, request.replicas, fresh)
     counts = np.zeros(len(chosen), dtype=np.int64)
-    for tier, share in _filling(request.replicas, chosen.room, chosen.tier):
+    for tier, share in _filling(request.replicas, chosen.capacity, chosen.tier):
         counts[tier] = _by_capacity(request, chosen[tier], share, fresh)
     return counts
 
 
 def _by_capacity(request: Request, chosen: Ranking, replicas: int, fresh: bool) -> Counts:
-    held = np.minimum(chosen.current, chosen.room)
+    held = np.minimum(chosen.current, chosen.capacity)
     shrinks = not fresh and held.sum() > replicas
     kept = np.zeros_like(held) if fresh or shrinks else held
-    weights = held if shrinks else chosen.room - kept
+    weights = held if shrinks else chosen.capacity - kept
     missing = replicas - int(kept.sum())
     if request.strategy is Strategy.DYNAMIC_WEIGHT:
         return kept + _by_weight(missing, weights, chosen.seat_order)
@@ -40,13 +40,13 @@ def _by_capacity(request: Request, chosen: Ranking, replicas: int, fresh: bool) 
     return counts
 
 
-def _filling(replicas: int, room: Counts, levels: Counts) -> Iterator[tuple[Rows, int]]:
+def _filling(replicas: int, capacity: Counts, levels: Counts) -> Iterator[tuple[Rows, int]]:
     """Fills the lowest level first: yields each level's positions and how many replicas it takes."""
     for level in np.unique(levels):
         if not replicas:
             return
         positions = np.flatnonzero(levels == level)
-        share = min(replicas, int(room[positions].sum()))
+        share = min(replicas, int(capacity[positions].sum()))
         replicas -= share
         yield positions, share
 

@@ -14,6 +14,8 @@ from karmada_py.engine.model.request import Request, Strategy
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
+    """A table of the feasible clusters, with the scores, capacities and weights that select and assign go by."""
+
     candidates: Candidates
     tier: Counts
     """0 for the affinity itself, 1 for its first overflow term, and so on."""
@@ -23,7 +25,7 @@ class Ranking:
     current: Counts
     available: Counts
     """The replicas that there is capacity for, those already there included."""
-    room: Counts
+    capacity: Counts
     """The replicas that the strategy may put there. Static weights do not look at capacity."""
     weight: Counts
     """The static weight; 1 under the other strategies."""
@@ -49,6 +51,11 @@ class Ranking:
             weight,
             *tie_orders(request, candidates, uniform),
         )
+
+    @property
+    def room(self) -> Counts:
+        """The released name of `capacity`, for programs that read `Decision.cycles`."""
+        return self.capacity
 
     def __len__(self) -> int:
         return len(self.candidates)

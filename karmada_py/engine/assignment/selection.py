@@ -19,22 +19,28 @@ from karmada_py.engine.model.request import Request, Strategy
 
 
 class Mode(Enum):
+    """How far a new placement keeps to the current one."""
+
     STEADY = auto()
     """Running replicas stay on the clusters that are chosen."""
     FRESH = auto()
-    """Running replicas count only as room."""
+    """Running replicas count only as free capacity."""
     REPAIR = auto()
     """Like STEADY, and the clusters that run the workload are chosen before any other."""
 
 
 @dataclass(frozen=True, slots=True)
 class FitError:
+    """Why a workload is unschedulable: the reason and message of its `Scheduled` condition."""
+
     reason: str
     message: str
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
+    """The result of the select step: a set of clusters, and the spread constraints that it must keep."""
+
     chosen: Ranking
     bounds: Sequence[Bound] = ()
     core: Mask | None = None
@@ -47,9 +53,9 @@ def selections(request: Request, ranking: Ranking, mode: Mode, uniform: bool) ->
         yield _one_for_all(request, ranking, mode)
         return
     needed = request.replicas if request.is_divided else 0
-    if (room := int(ranking.room.sum())) < needed:
+    if (capacity := int(ranking.capacity.sum())) < needed:
         wanted = f"{needed} replica{'s' * (needed != 1)}"
-        yield FitError("Unschedulable", f"not enough room for {wanted}: the clusters that fit can hold {room}")
+        yield FitError("Unschedulable", f"not enough room for {wanted}: the clusters that fit can hold {capacity}")
         return
     if not request.placement.spread_constraints:
         yield Selection(ranking)
@@ -57,15 +63,19 @@ def selections(request: Request, ranking: Ranking, mode: Mode, uniform: bool) ->
 
     ranking = ranking.best_first(current_first=mode is Mode.REPAIR)
     bounds = bounds_of(request, ranking.candidates)
-    if shortfall := _too_few_groups(bounds, np.ones(len(ranking), dtype=np.bool_), "fit"):
-        yield shortfall
+    if error := _too_few_groups(bounds, np.ones(len(ranking), dtype=np.bool_), "fit"):
+        yield error
         return
-    habit = karmadas_choice(request, ranking, bounds, uniform)
+    karmada_selection = karmadas_choice(request, ranking, bounds, uniform)
     bounds = attainable(bounds, request)
     must_stay = ranking.is_current & (mode is Mode.REPAIR)
-    if habit is not None and ranking.room[habit].sum() >= needed and habit[must_stay].all():
-        yield Selection(ranking[habit], [bound[habit] for bound in bounds])
-    usable = ranking.room > 0
+    if (
+        karmada_selection is not None
+        and ranking.capacity[karmada_selection].sum() >= needed
+        and karmada_selection[must_stay].all()
+    ):
+        yield Selection(ranking[karmada_selection], [bound[karmada_selection] for bound in bounds])
+    usable = ranking.capacity > 0
     yield _too_few_groups(bounds, usable, "can take a replica") or _search(
         request, ranking[usable], [bound[usable] for bound in bounds], needed
     )
@@ -105,10 +115,10 @@ def _one_for_all(request: Request, ranking: Ranking, mode: Mode) -> Selection | 
     if not keeps_bounds.any():
         return FitError("Unschedulable", "each cluster that fits is in more zones than maxGroups allows")
     ranking = ranking[keeps_bounds]
-    able = ranking[ranking.room >= request.replicas]
+    able = ranking[ranking.capacity >= request.replicas]
     if not len(able):
         message = f"an Indexed Job runs whole on one cluster, and none that fits has room for {request.replicas}"
-        return FitError("Unschedulable", f"{message}: the most is {ranking.room.max()}")
+        return FitError("Unschedulable", f"{message}: the most is {ranking.capacity.max()}")
     keys = [able.choice_order, -able.score, -able.available, -able.preference, -able.weight, able.tier]
     return Selection(able[np.lexsort(keys if mode is Mode.FRESH else [*keys, ~able.is_current])[:1]])
 
@@ -116,11 +126,11 @@ def _one_for_all(request: Request, ranking: Ranking, mode: Mode) -> Selection | 
 def _search(request: Request, ranking: Ranking, bounds: Sequence[Bound], needed: int) -> Selection | FitError:
     wanted = " and ".join(map(str, bounds)) + (f" with room for {needed} replicas" if needed else "")
     sparing, seats = _sparing(request), request.replicas if request.is_divided else UNLIMITED
-    room = np.minimum(ranking.room, needed)
-    # When room is tight, the order of preference can bury the answer. Roomiest first digs it out.
-    for order in (np.arange(len(ranking)), np.argsort(-room, kind="stable"))[: 2 if needed else 1]:
+    capacity = np.minimum(ranking.capacity, needed)
+    # When capacity is tight, a search in order of preference may give up where largest first does not.
+    for order in (np.arange(len(ranking)), np.argsort(-capacity, kind="stable"))[: 2 if needed else 1]:
         with suppress(GaveUp):
-            choice = Search([bound[order] for bound in bounds], room[order], needed, seats, sparing).run()
+            choice = Search([bound[order] for bound in bounds], capacity[order], needed, seats, sparing).run()
             if choice is None:
                 return FitError("Unschedulable", f"no choice among the clusters that fit spans {wanted}")
             back = np.argsort(order)

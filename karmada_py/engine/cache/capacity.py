@@ -1,4 +1,4 @@
-"""What every cluster has free, as one column a resource, and how many replicas that leaves room for."""
+"""What every cluster has free, as one column a resource, and how many replicas fit in that."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -13,7 +13,10 @@ _PODS_PER_NODE = 110
 
 
 class Capacity:
-    """A cluster name keeps its slot for good, so reservations outlive any change to the cluster, even its absence."""
+    """The allocatable, used and reserved resources of every cluster.
+
+    A cluster name keeps its slot for good, so reservations outlive any change to the cluster, even its absence.
+    """
 
     def __init__(self) -> None:
         self._slots: dict[str, int] = {}

@@ -17,7 +17,10 @@ from karmada_py.engine.quota.ledger import Account, Check, Ledger, QuotaKey
 
 
 class Fleet:
-    """Changes are made in place and logged, so a fork costs nothing and a revert costs what changed since."""
+    """The member clusters, and the placements and quotas that count against them.
+
+    Changes are made in place and logged, so a fork costs nothing and a revert costs what changed since.
+    """
 
     def __init__(self) -> None:
         self.capacity = Capacity()

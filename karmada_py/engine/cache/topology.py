@@ -51,7 +51,10 @@ class Grouping(NamedTuple):
 
 
 class Topology:
-    """Clusters are numbered in the order of their names; that number is a cluster's row."""
+    """An index of the clusters by name, label and field.
+
+    Clusters are numbered in the order of their names; that number is a cluster's row.
+    """
 
     def __init__(self, members: Iterable[Member], slot_of: Callable[[str], int]) -> None:
         self.members = sorted(members, key=lambda member: member.name)

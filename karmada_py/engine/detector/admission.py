@@ -12,6 +12,8 @@ from karmada_py.api.policy import DEFAULT_SCHEDULER
 
 
 class Reason(StrEnum):
+    """Why admission gave a policy its scheduler name, or left the name alone."""
+
     ASSIGNED = "Assigned"
     OVERRIDDEN = "Overridden"
     KEPT_ON_UPDATE = "KeptOnUpdate"
@@ -22,11 +24,15 @@ class Reason(StrEnum):
 
 
 class Verdict(NamedTuple):
+    """The scheduler name with which a policy is stored, and why."""
+
     scheduler_name: str
     reason: Reason
 
 
 class NameRule:
+    """The admission rule that sets a policy's `schedulerName`."""
+
     def __init__(self, filtering: AdmissionFiltering, profiles: Sequence[ProfileSettings]) -> None:
         self._filtering = filtering
         self._ours = [profile.scheduler_name or DEFAULT_SCHEDULER for profile in profiles]

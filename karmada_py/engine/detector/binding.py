@@ -69,8 +69,8 @@ def _has(model: object, fields: dict[str, Any]) -> bool:
     return all(getattr(model, name) == value for name, value in fields.items())
 
 
-def _without(marks: dict[str, str], unwanted: tuple[str, ...]) -> dict[str, str]:
-    return {key: value for key, value in marks.items() if key not in unwanted}
+def _without(entries: dict[str, str], unwanted: tuple[str, ...]) -> dict[str, str]:
+    return {key: value for key, value in entries.items() if key not in unwanted}
 
 
 def _metadata(template: Template, policy: Policy | None, old: ObjectMeta | None) -> dict[str, Any]:

@@ -14,6 +14,8 @@ _CLUSTER_WIDE = ClusterPropagationPolicy.KIND.kind
 
 
 class PolicyKey(NamedTuple):
+    """The kind, namespace and name of a propagation policy."""
+
     kind: str
     namespace: str
     name: str

@@ -21,6 +21,8 @@ Lookup = Callable[[str, str], bool]
 
 @dataclass(frozen=True, slots=True)
 class Detection:
+    """The detector's result for one template: the policy that holds it, and the binding that it should have."""
+
     match: Match
     binding: Binding | None
     """As it should be. It `is` the existing one when there is nothing to write, and None only if none exists."""
@@ -36,7 +38,10 @@ class Detection:
 
 @dataclass(frozen=True)
 class Detector:
-    """Holds views of the current state, which their owner keeps up to date."""
+    """The matcher of templates to policies, which builds their bindings.
+
+    Holds views of the current state, which their owner keeps up to date.
+    """
 
     policies: PolicyIndex = field(default_factory=PolicyIndex)
     exclusions: Exclusions = field(default_factory=Exclusions)
@@ -78,7 +83,7 @@ class Detector:
             return Detection(found, held, why_not if pending else "")
         if lazy.activates(template, self.policies.entry(key), existing):
             return self._apply(template, existing, found, policy)
-        return Detection(found, existing, why_not, template_annotations=lazy.awaiting_marks(template, key))
+        return Detection(found, existing, why_not, template_annotations=lazy.awaiting_annotations(template, key))
 
     def _apply(self, template: Template, existing: Binding | None, found: Match, policy: Policy) -> Detection:
         if missing := self._missing(policy):

@@ -25,6 +25,8 @@ _Api = tuple[str, str | None, str | None]
 
 
 class Exclusions:
+    """The namespaces, kinds and objects that are never propagated."""
+
     def __init__(self, settings: DetectorSettings | None = None) -> None:
         """Raises ValueError, naming the entry, if a skipped namespace or API cannot be read."""
         settings = settings or DetectorSettings()

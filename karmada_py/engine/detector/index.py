@@ -20,6 +20,8 @@ _Need = tuple[str, ...]
 
 @dataclass(frozen=True, slots=True)
 class IndexedPolicy:
+    """A policy in the index, with its selectors and the time of its last edit."""
+
     key: PolicyKey
     policy: Policy
     selectors: tuple[ResourceSelector, ...]
@@ -30,6 +32,8 @@ class IndexedPolicy:
 
 
 class PolicyIndex:
+    """The propagation policies, indexed by what their resource selectors name."""
+
     def __init__(self) -> None:
         self._policies: dict[PolicyKey, IndexedPolicy] = {}
         self._filed: dict[_Scope, dict[_Need, set[PolicyKey]]] = {}

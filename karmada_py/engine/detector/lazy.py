@@ -27,13 +27,13 @@ def activates(template: Template, policy: IndexedPolicy, existing: Binding | Non
     if existing and claim_of(existing):
         return True
     if digest := template.annotations.get(keys.AWAITING_CHANGE):
-        # The mark may be that of an earlier policy, and the change older than this one.
+        # The annotation may be that of an earlier policy, and the change older than this one.
         born = policy.policy.metadata.creation_timestamp
         return digest != template.digest and not (template.written and born and template.written < born)
     return _written_after(template, policy)
 
 
-def awaiting_marks(template: Template, policy: PolicyKey) -> dict[str, str | None]:
+def awaiting_annotations(template: Template, policy: PolicyKey) -> dict[str, str | None]:
     """The changes to the template's annotations that claim it and record its digest. None removes one."""
     wanted = dict.fromkeys(CLAIM_ANNOTATIONS) | claim_annotations(policy) | {keys.AWAITING_CHANGE: template.digest}
     return {key: value for key, value in wanted.items() if template.annotations.get(key) != value}

@@ -11,6 +11,8 @@ from karmada_py.workloads.template import Template
 
 
 class Loser(NamedTuple):
+    """A policy that selects a template but does not hold it, and why."""
+
     policy: PolicyKey
     reason: str
     """Names the winner: "PropagationPolicy shop/web has a higher priority (5 against 0)"."""
@@ -18,6 +20,8 @@ class Loser(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """The policy that holds a template, and the others that select it."""
+
     winner: Policy | None = None
     preempted: PolicyKey | None = None
     """The holder from which the winner takes the template."""
@@ -28,6 +32,8 @@ class Match:
 
 
 class _Contender(NamedTuple):
+    """A policy that selects the template, and how specifically."""
+
     key: PolicyKey
     policy: Policy
     specificity: SelectorSpecificity

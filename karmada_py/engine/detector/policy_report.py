@@ -20,6 +20,8 @@ _EXAMPLES = 3
 
 @dataclass
 class Findings:
+    """The facts from which a policy's status is built."""
+
     controllers: Collection[str]
     """Those that are running."""
     scheduled: int = 0

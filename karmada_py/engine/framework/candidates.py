@@ -17,7 +17,10 @@ T = TypeVar("T", bound=np.generic)
 
 
 class Candidates:
-    """Every method answers with a vector that has one entry a candidate, in the order of iteration."""
+    """The clusters that a plugin is asked about.
+
+    Every method answers with a vector that has one entry a candidate, in the order of iteration.
+    """
 
     def __init__(self, fleet: Fleet, rows: Rows | None = None) -> None:
         self.fleet = fleet

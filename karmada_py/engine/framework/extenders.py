@@ -1,7 +1,7 @@
 """Extenders' part in a decision.
 
-The engine does no I/O. When it needs an extender's answer it raises a Question; its caller fetches the answer and
-decides again. The last run waits for nothing, so it sees the fleet as it is when the capacity is reserved.
+The engine does no I/O. When it needs an extender's answer it raises an ExtenderRequest; its caller fetches the
+answer and decides again. The last run waits for nothing, so it sees the fleet as it is when the capacity is reserved.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,6 +24,8 @@ MAX_EXTENDER_SCORE = 10
 
 @dataclass(frozen=True, slots=True)
 class ExtenderResult:
+    """An extender's answer to a filter or prioritize call."""
+
     passed: frozenset[str] = frozenset()
     reasons: Mapping[str, str] = field(default_factory=dict)
     scores: Mapping[str, float] = field(default_factory=dict)
@@ -33,6 +35,8 @@ class ExtenderResult:
 
 @dataclass(eq=False)
 class ExtenderRequest(PassesThrough):
+    """A call that must be made to an extender before the cycle can go on."""
+
     extender: Extender
     verb: Verb
     term_name: str
@@ -46,12 +50,13 @@ class ExtenderState:
         asked_for = needs_of(binding).keys() if extenders else ()
         interested = [each for each in extenders if not each.resources or not each.resources.isdisjoint(asked_for)]
         self.advisers = sorted((e for e in interested if e.filter_verb or e.prioritize_verb), key=lambda e: e.ignorable)
+        """Those that filter or score."""
         self.binders = sorted((each for each in interested if each.bind_verb), key=lambda each: not each.resources)
         """The first binds. The others matter only if it is ignorable and fails."""
         self._answers: dict[tuple[int, Verb, str], ExtenderResult] = {}
 
-    def note(self, question: ExtenderRequest, answer: ExtenderResult) -> None:
-        self._answers[id(question.extender), question.verb, question.term_name] = answer
+    def record(self, request: ExtenderRequest, answer: ExtenderResult) -> None:
+        self._answers[id(request.extender), request.verb, request.term_name] = answer
 
     def answer(self, extender: Extender, verb: Verb, request: Request, candidates: Candidates) -> ExtenderResult:
         answer = self._answers.get((id(extender), verb, request.term_name))
@@ -62,7 +67,7 @@ class ExtenderState:
         return answer
 
     def extended(self, profile: Profile, *, may_move: bool) -> Profile:
-        """Unless the user asked for a new placement, an extender's refusal takes nothing off a cluster."""
+        """Unless the user asked for a new placement, an extender's filter takes nothing off a cluster."""
         kind = _ExtenderFilter if may_move else _SparingExtenderFilter
         filters = [Filter(f"extender {each.name}", kind(each, self)) for each in self.advisers if each.filter_verb]
         scorers = [
@@ -75,29 +80,35 @@ class ExtenderState:
 
 @dataclass
 class _ExtenderFilter(FilterPlugin):
+    """An extender's filter verb, as a filter plugin."""
+
     extender: Extender
-    consultation: ExtenderState
+    state: ExtenderState
     expensive = True
 
     def filter(self, request: Request, candidates: Candidates) -> Mask:
-        answer = self.consultation.answer(self.extender, "filter", request, candidates)
+        answer = self.state.answer(self.extender, "filter", request, candidates)
         return candidates.named(candidates.names if answer.failure else answer.passed)
 
     def explain(self, request: Request, candidate: Candidates) -> str:
-        reason = self.consultation.answer(self.extender, "filter", request, candidate).reasons.get(candidate.names[0])
+        reason = self.state.answer(self.extender, "filter", request, candidate).reasons.get(candidate.names[0])
         return f"is refused by extender {self.extender.name}" + (f": {reason}" if reason else "")
 
 
 class _SparingExtenderFilter(_ExtenderFilter):
+    """An extender's filter that passes the clusters which already run the workload."""
+
     spares_current = True
 
 
 @dataclass
 class _ExtenderScore(ScorePlugin):
+    """An extender's prioritize verb, as a score plugin."""
+
     extender: Extender
-    consultation: ExtenderState
+    state: ExtenderState
 
     def score(self, request: Request, candidates: Candidates) -> Scores:
-        scores = self.consultation.answer(self.extender, "prioritize", request, candidates).scores
+        scores = self.state.answer(self.extender, "prioritize", request, candidates).scores
         bounded = {name: min(max(score, 0), MAX_EXTENDER_SCORE) for name, score in scores.items()}
         return candidates.counts({name: round(s * MAX_SCORE / MAX_EXTENDER_SCORE) for name, s in bounded.items()})

@@ -15,6 +15,8 @@ from karmada_py.engine.model.request import Request
 
 @dataclass(frozen=True, slots=True)
 class Filtered:
+    """The result of the filter step: the feasible clusters, and the plugin that rejected each of the others."""
+
     passed: Candidates
     refused: Sequence[tuple[Filter, Candidates]]
     """Each refused cluster stands under the first filter that refused it."""
@@ -47,12 +49,12 @@ def run_filters(filters: Sequence[Filter], request: Request, candidates: Candida
     for filter_ in filters:
         if not len(candidates):
             break
-        with observer.plugin("filter", filter_.name) as notes, blaming(filter_.name):
+        with observer.plugin("filter", filter_.name) as attributes, blaming(filter_.name):
             passes = _ask(filter_, request, candidates)
             if filter_.plugin.spares_current and request.current:
                 passes = passes | candidates.named(request.current)
-            notes["told_apart"] = not passes.all()
-        if notes["told_apart"]:
+            attributes["told_apart"] = not passes.all()
+        if attributes["told_apart"]:
             refused.append((filter_, candidates[~passes]))
             candidates = candidates[passes]
     return Filtered(candidates, refused, filters)

@@ -5,17 +5,17 @@ from typing import Literal
 
 Step = Literal["filter", "score", "select", "assign", "quota"]
 Point = Literal["filter", "score"]
-Notes = dict[str, str | int | bool]
-"""What a step found, filled in as it goes. A step that gives up notes `refused`; a plugin notes `told_apart`."""
+Attributes = dict[str, str | int | bool]
+"""What a step found, filled in as it goes. A step that gives up sets `refused`; a plugin sets `told_apart`."""
 
 
 class Observer:
-    """Observes nothing. Subclass it to trace or to measure."""
+    """A hook that is told of each step and plugin of a cycle. It does nothing: subclass it to trace or measure."""
 
-    def step(self, step: Step) -> AbstractContextManager[Notes]:
+    def step(self, step: Step) -> AbstractContextManager[Attributes]:
         return nullcontext({})
 
-    def plugin(self, point: Point, name: str) -> AbstractContextManager[Notes]:
+    def plugin(self, point: Point, name: str) -> AbstractContextManager[Attributes]:
         return nullcontext({})
 
     def skipped(self, point: Point, name: str) -> None:

@@ -15,6 +15,8 @@ MAX_SCORE = 100
 
 
 class Plugin:
+    """The base of filter and score plugins. One instance serves every workload of a profile."""
+
     class Args(Settings):
         """The plugin's `args` in the config file. A plugin that takes some declares its own `Args`."""
 
@@ -27,7 +29,7 @@ class Plugin:
 
 
 class FilterPlugin(Plugin):
-    """Override `filter`, or the simpler `accepts`."""
+    """A plugin that says which clusters may run a workload. Override `filter`, or the simpler `accepts`."""
 
     reason: ClassVar[str] = ""
     """Completes "3 clusters ...", such as "are out of budget"."""
@@ -59,7 +61,7 @@ class FilterPlugin(Plugin):
 
 
 class ScorePlugin(Plugin):
-    """Override `score`, or the simpler `rate`."""
+    """A plugin that ranks the clusters which passed the filters. Override `score`, or the simpler `rate`."""
 
     is_preference: ClassVar[bool] = True
     """Whether the score also decides the order in which Aggregated fills clusters."""

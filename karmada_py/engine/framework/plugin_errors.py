@@ -10,15 +10,15 @@ from karmada_py.engine.model.arrays import UNLIMITED, Counts, Mask
 
 
 class PassesThrough(Exception):
-    """Raised inside a plugin, yet no fault of it."""
+    """An exception that is raised inside a plugin, yet is no fault of that plugin."""
 
 
 class PluginFailed(PassesThrough):
-    pass
+    """The error of a plugin that raised or gave an invalid result. It fails one binding's scheduling."""
 
 
 class _Nonsense(Exception):
-    pass
+    """The error for a plugin's result of the wrong type, length or range."""
 
 
 @contextmanager

@@ -7,6 +7,8 @@ from karmada_py.engine.framework.plugin import FilterPlugin, ScorePlugin
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Filter:
+    """A filter plugin as a profile enables it, with its name."""
+
     name: str
     plugin: FilterPlugin
 
@@ -19,6 +21,8 @@ class Filter:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scorer:
+    """A score plugin as a profile enables it, with its name and weight."""
+
     name: str
     plugin: ScorePlugin
     weight: int = 1
@@ -26,6 +30,8 @@ class Scorer:
 
 @dataclass(frozen=True, slots=True)
 class Profile:
+    """A scheduling profile: the plugins and settings of one `schedulerName`."""
+
     name: str
     filters: tuple[Filter, ...]
     """In the order in which they run: cheap ones first."""
@@ -34,6 +40,6 @@ class Profile:
     clears_when_nothing_fits: bool = False
     propagates_empty: bool = False
     ignored_resources: frozenset[str] = frozenset()
-    """Extenders answer for these, so they do not limit the room on a cluster."""
+    """Extenders answer for these, so they do not count against a cluster's capacity."""
     skips_idle_plugins: bool = True
     """Off, every scorer runs for every workload. The placements are the same; only explanations gain."""

@@ -15,6 +15,8 @@ from karmada_py.engine.model.request import Request, Strategy
 
 @dataclass(frozen=True, slots=True)
 class Scored:
+    """The result of the score step: each feasible cluster's weighted total."""
+
     total: Counts
     preference: Counts
     """The part of the total that says what the user would like, rather than what is convenient."""
@@ -34,12 +36,12 @@ def run_scorers(profile: Profile, request: Request, candidates: Candidates, obse
             if profile.skips_idle_plugins and _is_idle(scorer, request, candidates):
                 observer.skipped("score", scorer.name)
                 continue
-            with observer.plugin("score", scorer.name) as notes, blaming(scorer.name):
+            with observer.plugin("score", scorer.name) as attributes, blaming(scorer.name):
                 scores = checked_scores(scorer.plugin.score(request, candidates), len(candidates))
-                notes["told_apart"] = bool(scores.min() != scores.max())
+                attributes["told_apart"] = bool(scores.min() != scores.max())
             by_plugin.append((scorer, scores))
             # Regions add their scores up, so a constant would favour the larger choice, which a skip would not.
-            if notes["told_apart"]:
+            if attributes["told_apart"]:
                 total += scorer.weight * scores
                 preference += scorer.weight * scorer.plugin.is_preference * scores
         step["plugins"] = len(by_plugin)

@@ -13,7 +13,11 @@ from karmada_py.engine.model.resources import CPU, MEMORY
 
 
 class _Allocation(ScorePlugin):
+    """The base of the score plugins that go by how full a cluster is."""
+
     class Args(Settings):
+        """The resources that count, and the weight of each."""
+
         resources: dict[str, PositiveInt] = Field(default={CPU: 1, MEMORY: 1}, min_length=1)
         """The resources to look at, with their weights."""
 

@@ -17,6 +17,8 @@ class ClusterAffinity(FilterPlugin, ScorePlugin):
     """Filters by the policy's affinity, and scores by the preferred affinities of the policy and the profile."""
 
     class Args(Settings):
+        """The preferred affinities that apply to every workload of the profile."""
+
         preferred_cluster_affinities: tuple[placement.PreferredClusterAffinity, ...] = ()
 
     args: Args

@@ -18,6 +18,8 @@ class ClusterProperty(ScorePlugin):
     """Ranks clusters by a number in a label or an annotation, such as cost, carbon or latency."""
 
     class Args(Settings):
+        """The label or annotation that has the number, and which end of the range is better."""
+
         label: str = ""
         annotation: str = ""
         order: Literal["Ascending", "Descending"] = "Ascending"

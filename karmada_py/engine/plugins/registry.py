@@ -22,7 +22,7 @@ _POINTS: Mapping[str, type[Plugin]] = {"filter": FilterPlugin, "score": ScorePlu
 
 
 class BadProfile(ValueError):
-    pass
+    """The error for a profile that cannot be built, such as one that names an unknown plugin."""
 
 
 def build_profiles(config: OperatorConfig) -> dict[str, Profile]:

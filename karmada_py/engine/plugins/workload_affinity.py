@@ -8,6 +8,8 @@ from karmada_py.engine.model.request import Request, peer_groups_of
 
 
 class _PeerFilter(FilterPlugin):
+    """The base of the filter plugins that go by where the other workloads of a group run."""
+
     spares_current = True
     together: bool
 

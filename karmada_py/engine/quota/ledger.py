@@ -13,6 +13,8 @@ from karmada_py.engine.quota.tree import Cap, Node, QuotaError, Tree
 
 
 class QuotaKey(NamedTuple):
+    """The namespace and name of a quota. An ElasticQuota has no namespace."""
+
     namespace: str
     """Empty for an ElasticQuota."""
     name: str
@@ -68,6 +70,8 @@ class Account:
 
 
 class Ledger:
+    """The quotas, with running totals of what each namespace uses and requests."""
+
     def __init__(self) -> None:
         self.quotas: dict[QuotaKey, Quota] = {}
         self._tree: Tree | None = None
@@ -138,7 +142,7 @@ class Ledger:
                 max=node.max,
                 shares={name: shares[name][node] for name in sorted(node.resources)},
                 waiting=waiting[node],
-                flaws=tuple(node.flaws),
+                flaws=tuple(node.errors),
             )
             for node in tree.nodes
         ]
@@ -147,7 +151,7 @@ class Ledger:
     def _account_of(self, cap: Cap) -> Account:
         at = cap.namespace
         shares = {name: Share(self._used[name][at], self._request[name][at], cap.max[name]) for name in sorted(cap.max)}
-        return Account(QuotaKey(at, cap.name), "", (at,), {}, cap.max, shares, self._waiting[at], tuple(cap.flaws))
+        return Account(QuotaKey(at, cap.name), "", (at,), {}, cap.max, shares, self._waiting[at], tuple(cap.errors))
 
     def _waiting_in(self, namespaces: Iterable[str]) -> int:
         return sum(self._waiting[namespace] for namespace in namespaces)

@@ -15,6 +15,8 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class QuotaError(NamedTuple):
+    """A mistake in a quota's spec: the reason and message of its `Ready` condition."""
+
     reason: str
     message: str
 
@@ -29,7 +31,7 @@ class Node:
     weight: Amounts
     """In thousandths of an amount, so that a weight of 0.5 GPUs is not rounded."""
     lends: bool
-    flaws: list[QuotaError]
+    errors: list[QuotaError]
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
     """By name."""
@@ -52,17 +54,19 @@ class Cap:
     namespace: str
     name: str
     max: Amounts
-    flaws: list[QuotaError]
+    errors: list[QuotaError]
 
     @classmethod
     def of(cls, quota: FederatedResourceQuota) -> "Cap":
-        spec, flaws = quota.spec, assignment_flaws(quota)
+        spec, errors = quota.spec, assignment_errors(quota)
         assigned = {key for each in spec.static_assignments for key in each.hard}
         limited = {key: limit for key, limit in spec.overall.items() if resource_of(key) or key not in assigned}
-        return cls(quota.metadata.namespace, quota.metadata.name, amounts_of(_read("overall", limited, flaws)), flaws)
+        return cls(quota.metadata.namespace, quota.metadata.name, amounts_of(_read("overall", limited, errors)), errors)
 
 
 class Tree:
+    """The hierarchy of ElasticQuotas, and the FederatedResourceQuotas of each namespace."""
+
     def __init__(self, quotas: Iterable[Quota]) -> None:
         oldest_first = sorted(quotas, key=lambda each: (each.metadata.creation_timestamp or _NEVER, each.metadata.name))
         elastic = [each for each in oldest_first if isinstance(each, ElasticQuota)]
@@ -84,7 +88,7 @@ class Tree:
         for node in self.nodes:
             if node.parent is not None:
                 node.resources = node.parent.resources
-            elif any(flaw.reason in ("ParentNotFound", "Cycle") for flaw in node.flaws):
+            elif any(error.reason in ("ParentNotFound", "Cycle") for error in node.errors):
                 node.min = {}  # its guarantee was a part of its parent's, and must not come out of the others'
 
     def covers(self, namespace: str) -> bool:
@@ -96,23 +100,23 @@ class Tree:
         for name, parent in sorted(parents.items()):
             node = self._nodes[name]
             if name in in_cycles:
-                node.flaws.append(QuotaError("Cycle", f"it is its own ancestor, through its parent {parent}"))
+                node.errors.append(QuotaError("Cycle", f"it is its own ancestor, through its parent {parent}"))
             elif parent in self._nodes:
                 node.parent = self._nodes[parent]
                 node.parent.children.append(node)
             elif parent:
-                node.flaws.append(QuotaError("ParentNotFound", f"its parent {parent} does not exist"))
+                node.errors.append(QuotaError("ParentNotFound", f"its parent {parent} does not exist"))
 
     def _assign(self, node: Node, namespaces: Iterable[str]) -> None:
         for namespace in dict.fromkeys(namespaces):
             if not is_dns_label(namespace):
-                node.flaws.append(QuotaError("InvalidNamespace", f"{namespace[:80]!r} is not a namespace name"))
+                node.errors.append(QuotaError("InvalidNamespace", f"{namespace[:80]!r} is not a namespace name"))
             elif (owner := self.owners.setdefault(namespace, node)) is node:
                 node.namespaces.append(namespace)
             else:
-                node.flaws.append(QuotaError("NamespaceTaken", f"the namespace {namespace} belongs to {owner.name}"))
+                node.errors.append(QuotaError("NamespaceTaken", f"the namespace {namespace} belongs to {owner.name}"))
         if node.namespaces and node.children:
-            node.flaws.append(
+            node.errors.append(
                 QuotaError("NotALeaf", "it has both namespaces and children; give the namespaces to a child")
             )
 
@@ -125,7 +129,7 @@ def resource_of(key: str) -> str | None:
     return name if is_requested else None
 
 
-def assignment_flaws(quota: FederatedResourceQuota) -> list[QuotaError]:
+def assignment_errors(quota: FederatedResourceQuota) -> list[QuotaError]:
     """What Karmada's webhook would refuse in `staticAssignments`."""
     spec, sums = quota.spec, Counter[str]()
     clusters = Counter(each.cluster_name for each in spec.static_assignments)
@@ -142,31 +146,31 @@ def assignment_flaws(quota: FederatedResourceQuota) -> list[QuotaError]:
 
 
 def _node(quota: ElasticQuota) -> Node:
-    spec, flaws = quota.spec, list[QuotaError]()
-    least, most = amounts_of(_read("min", spec.min, flaws)), amounts_of(_read("max", spec.max, flaws))
-    weights = _read("weight", spec.weight, flaws)
+    spec, errors = quota.spec, list[QuotaError]()
+    least, most = amounts_of(_read("min", spec.min, errors)), amounts_of(_read("max", spec.max, errors))
+    weights = _read("weight", spec.weight, errors)
     for name, amount in least.items():
         if amount > most.get(name, amount):
             message = f"its min of {spell(name, amount)} {name} is above its max of {spell(name, most[name])}"
-            flaws.append(QuotaError("MinAboveMax", message))
+            errors.append(QuotaError("MinAboveMax", message))
             least[name] = most[name]
     weight = {name: 1000 * amount for name, amount in most.items()} | {
         name: max(each.milli_value, 0) * (1000 if name == CPU else 1) for name, each in weights.items()
     }
-    return Node(quota.metadata.name, least, most, weight, spec.lend, flaws)
+    return Node(quota.metadata.name, least, most, weight, spec.lend, errors)
 
 
-def _read(part: str, limits: Mapping[str, Quantity], flaws: list[QuotaError]) -> dict[str, Quantity]:
+def _read(part: str, limits: Mapping[str, Quantity], errors: list[QuotaError]) -> dict[str, Quantity]:
     """By resource. Of `cpu` and `requests.cpu`, the lower holds."""
     read: dict[str, Quantity] = {}
     for key, limit in limits.items():
         if (name := resource_of(key)) is None:
-            flaws.append(
+            errors.append(
                 QuotaError("UnknownResource", f"{key} in {part} has no effect: only replicas' requests are counted")
             )
             continue
         if limit.nano_value < 0:
-            flaws.append(QuotaError("NegativeAmount", f"{key} in {part} is negative, and counts as 0"))
+            errors.append(QuotaError("NegativeAmount", f"{key} in {part} is negative, and counts as 0"))
         read[name] = min(limit, read.get(name, limit))
     return read
 
@@ -178,7 +182,7 @@ def _settle_guarantees(node: Node) -> None:
         own = node.min.setdefault(name, min(amount, node.max.get(name, amount)))
         if amount > own:
             message = f"its children's mins add up to {spell(name, amount)} {name}, above its own {spell(name, own)}"
-            node.flaws.append(QuotaError("Overpromised", message))
+            node.errors.append(QuotaError("Overpromised", message))
     node.resources = frozenset({*node.min, *node.weight}).union(*(child.resources for child in node.children))
 
 

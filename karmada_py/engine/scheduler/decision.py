@@ -23,27 +23,29 @@ BY_THE_USER = (Trigger.POLICY, Trigger.RESCHEDULE)
 _SUMMARY_CLUSTERS = 5
 
 
-class QuotaNote(NamedTuple):
+class QuotaStatus(NamedTuple):
     """What a decision under a quota leaves on the binding."""
 
     granted: int
     awaited: Amounts
     held_size: Amounts | None
-    """What a replica keeps taking, because the quota has no room for the template's larger requests."""
+    """What a replica keeps taking, because the quota does not allow the template's larger requests."""
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """The result of scheduling one binding: a placement, or the reason why there is none."""
+
     request: Request
     trigger: Trigger
     clusters: Mapping[str, int]
-    """Where the workload should run. After a refusal, where it ran before, less any scale-down."""
+    """Where the workload should run. If it is unschedulable, where it ran before, less any scale-down."""
     reason: str = SUCCESS
     message: str = ""
     affinity_name: str = ""
     cycles: Sequence[Cycle] = ()
     """One for each affinity term that was tried. On success, the last one placed the workload."""
-    quota: QuotaNote | None = None
+    quota: QuotaStatus | None = None
 
     @classmethod
     def placed(cls, cycles: Sequence[Cycle], trigger: Trigger, clusters: Mapping[str, int]) -> Self:
@@ -79,14 +81,14 @@ class Decision:
 
     @property
     def depends_on_room(self) -> bool:
-        """Whether a refusal could be undone by capacity or by other workloads, with no cluster otherwise changed."""
+        """Whether free capacity or a move of other workloads could make it schedulable, with no cluster changed."""
         for cycle in self.cycles:
-            refusers = (filter_ for filter_, _ in cycle.filtered.refused)
+            rejecting = (filter_ for filter_, _ in cycle.filtered.refused)
             if len(cycle.filtered.passed) and self.request.is_divided:
                 return True
-            if any(filter_.plugin.cache_key(cycle.request) is None for filter_ in refusers):
+            if any(filter_.plugin.cache_key(cycle.request) is None for filter_ in rejecting):
                 return True
-        # Without a cycle the quota is someone else's, and nothing that we see tells when it has room.
+        # Without a cycle the quota is someone else's, and nothing that we see tells when it is free.
         return self.reason == QUOTA_EXCEEDED and bool(self.cycles)
 
     def applied(self, now: datetime) -> Binding:

@@ -8,7 +8,7 @@ from karmada_py.engine.model.quota_usage import granted_to, usage_of
 from karmada_py.engine.model.request import Mobility, mobility_of, needs_of
 from karmada_py.engine.model.resources import Amounts
 from karmada_py.engine.scheduler.cycle import QUOTA_EXCEEDED
-from karmada_py.engine.scheduler.decision import Decision, QuotaNote
+from karmada_py.engine.scheduler.decision import Decision, QuotaStatus
 
 
 def with_quota_status(decision: Decision, fleet: Fleet) -> Decision:
@@ -24,7 +24,7 @@ def with_quota_status(decision: Decision, fleet: Fleet) -> Decision:
     granted = sum(decision.clusters.values())
     if not decision.is_placed and decision.clusters == request.current:
         granted = granted_to(request.binding)
-    return replace(decision, quota=QuotaNote(granted, _awaited(decision), held_size))
+    return replace(decision, quota=QuotaStatus(granted, _awaited(decision), held_size))
 
 
 def size_outgrown(binding: Binding, fleet: Fleet) -> Amounts | None:
@@ -41,7 +41,7 @@ def _awaited(decision: Decision) -> Amounts:
     if decision.is_placed or not decision.depends_on_room:
         return {}
     refused = (clusters for cycle in decision.cycles for clusters in cycle.refused_by_quota)
-    copies = 1 if request.is_divided else max(len(request.current), 1)
+    multiple = 1 if request.is_divided else max(len(request.current), 1)
     if (clusters := next(refused, None)) is not None:
         return usage_of(request.binding, clusters)
-    return usage_of(request.binding, {}, at_least=request.replicas * copies)
+    return usage_of(request.binding, {}, at_least=request.replicas * multiple)

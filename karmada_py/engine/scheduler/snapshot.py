@@ -27,6 +27,8 @@ _UNOBSERVED = Observer()
 
 
 class Snapshot(Fleet):
+    """The scheduler's view of the clusters, placements and quotas, with the profiles that schedule against it."""
+
     def __init__(self, config: OperatorConfig | None = None) -> None:
         super().__init__()
         config = config or OperatorConfig()
@@ -67,7 +69,7 @@ class Snapshot(Fleet):
         return state.written_to(binding)
 
     def record(self, binding: Binding, now: datetime) -> Placed:
-        """Takes note of a binding as it stands, whoever scheduled it."""
+        """Records a binding as it stands, whoever scheduled it."""
         previous = self.placements.get(key_of(binding))
         placed = follow(previous, binding, now, self._hold)
         if placed != previous:
@@ -75,7 +77,7 @@ class Snapshot(Fleet):
         return placed
 
     def fits_any(self, workload: Binding, among: Iterable[str] | None = None) -> str | None:
-        """The first cluster, by name, that passes the filters and has room for all the replicas, under any term."""
+        """The first cluster, by name, that passes the filters and can hold all the replicas, under any term."""
         profile = self.profile_for(workload)
         if profile is None:
             return None
@@ -83,11 +85,11 @@ class Snapshot(Fleet):
         if among is not None:
             candidates = candidates[candidates.named(among)]
         whole = Request.of(workload, profile.ignored_resources)
-        roomy = candidates[candidates.spare(whole.each) + candidates.counts(whole.current) >= whole.replicas]
+        large_enough = candidates[candidates.spare(whole.each) + candidates.counts(whole.current) >= whole.replicas]
         filters = applicable(profile.filters, whole.under_each_term()[0], _UNOBSERVED)
         cheap = [filter_ for filter_ in filters if not filter_.plugin.expensive]
         for request in whole.under_each_term():
-            passed = run_filters(cheap, request, roomy, _UNOBSERVED).passed
+            passed = run_filters(cheap, request, large_enough, _UNOBSERVED).passed
             for position in range(len(passed)):
                 one = passed[np.array([position])]
                 if len(run_filters(filters[len(cheap) :], request, one, _UNOBSERVED).passed):

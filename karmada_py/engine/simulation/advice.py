@@ -13,28 +13,33 @@ Ask = Callable[[ExtenderRequest, Binding], ExtenderResult]
 
 
 class SimulatedExtenderState(ExtenderState):
-    """Fetches an answer as soon as it is needed. Without `ask` it only knows who is interested."""
+    """An ExtenderState that fetches each answer as soon as it is needed.
+
+    Without `ask` it only knows who is interested.
+    """
 
     def __init__(self, extenders: Sequence[Extender], binding: Binding, ask: Ask | None) -> None:
         super().__init__(extenders, binding)
         self._binding, self._ask = binding, ask
         self.unasked = [] if ask else self.advisers
         self.advisers = self.advisers if ask else []
-        self.heard: list[ExtenderCall] = []
+        self.calls: list[ExtenderCall] = []
 
     def answer(self, extender: Extender, verb: Verb, request: Request, candidates: Candidates) -> ExtenderResult:
         try:
             return super().answer(extender, verb, request, candidates)
-        except ExtenderRequest as question:
+        except ExtenderRequest as call:
             assert self._ask is not None  # there would be no advisers
-            answer = self._ask(question, self._binding)
-            self.note(question, answer)
-            self.heard.append(ExtenderCall(extender, verb, question.term_name, tuple(candidates.names), answer))
+            answer = self._ask(call, self._binding)
+            self.record(call, answer)
+            self.calls.append(ExtenderCall(extender, verb, call.term_name, tuple(candidates.names), answer))
             return super().answer(extender, verb, request, candidates)
 
 
 @dataclass(frozen=True, slots=True)
 class ExtenderCall:
+    """One call to an extender, with its result."""
+
     extender: Extender
     verb: Verb
     affinity_name: str
@@ -43,11 +48,11 @@ class ExtenderCall:
 
 
 @dataclass(frozen=True, slots=True)
-class Advisers:
+class SimulatedExtenders:
     """The config's extenders, and the way to ask them if that is wanted."""
 
     extenders: Sequence[Extender] = ()
     ask: Ask | None = None
 
-    def interview(self, binding: Binding) -> SimulatedExtenderState | None:
+    def state_for(self, binding: Binding) -> SimulatedExtenderState | None:
         return SimulatedExtenderState(self.extenders, binding, self.ask) if self.extenders else None

@@ -34,12 +34,12 @@ class Row:
     """How one cluster fared."""
 
     cluster: str
-    refusals: Mapping[str, str]
+    rejections: Mapping[str, str]
     """By filter, in the order in which they run. The scheduler stops at the first; this has them all."""
-    room: int | None
+    capacity: int | None
     """The replicas that there is capacity for, those that it has included. None if the workload has no replicas."""
     scarcest: str
-    """The resource that limits the room, with the amounts."""
+    """The resource that limits the capacity, with the amounts."""
     replicas: int | None
     """None if the cluster does not get the workload."""
     scores: Mapping[str, int] = field(default_factory=dict)
@@ -63,6 +63,8 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
+    """The result of `explain`: one workload's scheduling, cluster by cluster."""
+
     work: SimulatedWorkload
     request: Request | None = None
     """None if the scheduler has nothing to say."""
@@ -92,7 +94,7 @@ def explain(state: State, key: TemplateKey) -> Explanation:
     works = detect_all(state)
     wanted = next(work for work in works if work.key == key)
     explanation, snapshot = Explanation(wanted), snapshot_of(state)
-    for work, decision in schedule_all(snapshot, works, state.now, advisers=state.advisers):
+    for work, decision in schedule_all(snapshot, works, state.now, extenders=state.extenders):
         if work is wanted:
             attempts = [_attempt(cycle, decision) for cycle in decision.cycles]
             explanation = Explanation(wanted, decision.request, decision.trigger, attempts, _checks(snapshot, decision))
@@ -124,17 +126,19 @@ def _attempt(cycle: Cycle, decision: Decision) -> Attempt:
     rows = []
     for index, name in enumerate(everyone.names):
         one = everyone[np.array([index])]
-        room = int(one.spare(request.each)[0]) + request.current.get(name, 0) if request.has_replicas else None
+        capacity = int(one.spare(request.each)[0]) + request.current.get(name, 0) if request.has_replicas else None
         replicas = decision.clusters.get(name) if counts else None
         position = position_of.get(name)
-        row = Row(name, refusals_of(cycle, name) if position is None else {}, room, _scarcest(request, one), replicas)
+        row = Row(
+            name, rejections_of(cycle, name) if position is None else {}, capacity, _scarcest(request, one), replicas
+        )
         if thorough is not None and position is not None:
             scores = {scorer.name: int(column[position]) for scorer, column in thorough.scored.by_plugin}
             total = sum(scorer.weight * scores[scorer.name] for scorer, _ in thorough.scored.by_plugin)
             row = replace(row, scores=scores, total=total)
             row = replace(row, why=_why(row, thorough.ranking, position, decision, counts))
         else:
-            row = replace(row, why="; ".join(row.refusals.values()))
+            row = replace(row, why="; ".join(row.rejections.values()))
         rows.append(row)
     rows.sort(key=lambda row: (row.replicas is None, -(row.replicas or 0), _distance(row)))
     weights = {scorer.name: scorer.weight for scorer in cycle.profile.scorers}
@@ -154,23 +158,23 @@ def _with_every_score(cycle: Cycle) -> Cycle:
 
 
 def _distance(row: Row) -> tuple[int, int, str]:
-    return len(row.refusals), -(row.room or 0), row.cluster
+    return len(row.rejections), -(row.capacity or 0), row.cluster
 
 
-def refusals_of(cycle: Cycle, cluster: str) -> dict[str, str]:
+def rejections_of(cycle: Cycle, cluster: str) -> dict[str, str]:
     """What each filter has against a cluster."""
-    refusals: dict[str, str] = {}
+    rejections: dict[str, str] = {}
     one = Candidates(cycle.fleet, np.array([cycle.fleet.topology.row_of[cluster]]))
     for filter_ in cycle.filtered.filters:
-        if refusals and filter_.name.startswith("extender "):
+        if rejections and filter_.name.startswith("extender "):
             continue  # an extender never hears of a cluster that is out already
         try:
             if run_filters([filter_], cycle.request, one, Observer()).refused:
                 with blaming(filter_.name):
-                    refusals[filter_.name] = str(filter_.plugin.explain(cycle.request, one) or filter_.predicate(1))
+                    rejections[filter_.name] = str(filter_.plugin.explain(cycle.request, one) or filter_.predicate(1))
         except PluginFailed as error:
-            refusals[filter_.name] = str(error)
-    return refusals
+            rejections[filter_.name] = str(error)
+    return rejections
 
 
 def _scarcest(request: Request, one: Candidates) -> str:
@@ -197,18 +201,18 @@ def _why(row: Row, ranking: Ranking, position: int, decision: Decision, is_in_us
     request, own = decision.request, ranking[np.array([position])]
     is_static = request.is_divided and request.strategy is Strategy.STATIC_WEIGHT
     if row.replicas is not None:
-        notes = [f"weight {own.weight[0]}"] if is_static else []
+        remarks = [f"weight {own.weight[0]}"] if is_static else []
         if own.tier[0]:
-            notes.append("overflow")
-        if row.room is not None and row.replicas > row.room and row.scarcest != _NO_SUMMARY:
-            notes.append(f"more than fits, as the strategy ignores capacity: {row.scarcest}")
-        return "; ".join(notes)
+            remarks.append("overflow")
+        if row.capacity is not None and row.replicas > row.capacity and row.scarcest != _NO_SUMMARY:
+            remarks.append(f"more than fits, as the strategy ignores capacity: {row.scarcest}")
+        return "; ".join(remarks)
     if is_static and not own.weight[0]:
         return "no entry of staticWeightList selects it"
-    if request.is_divided and request.replicas and not own.room[0]:
-        return "a taint or a limit stops it from gaining replicas" if row.room else f"no room: {row.scarcest}"
-    if request.is_whole and own.room[0] < request.replicas:
-        return f"it can take only {own.room[0]} of the {request.replicas} replicas, which must stay together"
+    if request.is_divided and request.replicas and not own.capacity[0]:
+        return "a taint or a limit stops it from gaining replicas" if row.capacity else f"no room: {row.scarcest}"
+    if request.is_whole and own.capacity[0] < request.replicas:
+        return f"it can take only {own.capacity[0]} of the {request.replicas} replicas, which must stay together"
     return _why_passed_over(own, ranking, decision) if is_in_use else row.scarcest
 
 

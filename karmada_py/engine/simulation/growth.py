@@ -10,7 +10,7 @@ from karmada_py.engine.model.member import Member, Supply
 from karmada_py.engine.model.request import Request
 from karmada_py.engine.model.resources import PODS, spell
 from karmada_py.engine.scheduler.decision import Decision
-from karmada_py.engine.simulation.explanation import refusals_of
+from karmada_py.engine.simulation.explanation import rejections_of
 from karmada_py.engine.simulation.objects import OUT_OF_SERVICE_TAINTS
 from karmada_py.engine.simulation.plan import Plan, Progress
 from karmada_py.engine.simulation.workload import SimulatedWorkload, carry_out
@@ -18,6 +18,8 @@ from karmada_py.engine.simulation.workload import SimulatedWorkload, carry_out
 
 @dataclass
 class Estimate:
+    """The result of `capacity`: the clusters to add, and which unschedulable workloads they would help."""
+
     like: Member
     limit: int
     clusters: list[str] = field(default_factory=list)
@@ -36,6 +38,8 @@ def estimate_growth(plan: Plan, like: str, limit: int, progress: Progress | None
 
 
 class _Growth:
+    """One run of the estimate, which adds clusters to a fork of the snapshot."""
+
     def __init__(self, plan: Plan, like: str, limit: int) -> None:
         self._plan, self._snapshot = plan, plan.snapshot
         self._estimate = Estimate(plan.snapshot.clusters[like], limit)
@@ -122,22 +126,24 @@ class _Growth:
         return request.replicas * max(amount / max(has.get(name, 0), 1) for name, amount in _needs(request).items())
 
     def _why_no_number_helps(self, decision: Decision) -> str:
-        """For a refusal with as many new clusters as the limit allows. Empty if still more might help."""
+        """For a workload that does not fit with every new cluster that is allowed. Empty if more might help."""
         request, like = decision.request, self._estimate.like
-        refusals = [refusals_of(cycle, self._names[0]) for cycle in decision.cycles]
-        if refusals and all(refusals):
-            return f"a new cluster like {like.name} {next(iter(refusals[0].values()))}"
+        rejections = [rejections_of(cycle, self._names[0]) for cycle in decision.cycles]
+        if rejections and all(rejections):
+            return f"a new cluster like {like.name} {next(iter(rejections[0].values()))}"
         needs = _needs(request)
         free = {name: max(like.supply.allocatable.get(name, 0) - self._overhead[name], 0) for name in needs}
         scarcest = min(needs, key=lambda name: free[name] // needs[name])
-        room = free[scarcest] // needs[scarcest]
-        if request.is_divided and not room:
+        capacity = free[scarcest] // needs[scarcest]
+        if request.is_divided and not capacity:
             needed, offered = spell(scarcest, needs[scarcest]), spell(scarcest, free[scarcest])
             return f"a replica needs {needed} {scarcest}, and a new cluster like {like.name} has {offered}"
-        if request.is_whole and room < request.replicas:
-            return f"an Indexed Job runs whole on one cluster, and a new one like {like.name} has room for {room}"
+        if request.is_whole and capacity < request.replicas:
+            return f"an Indexed Job runs whole on one cluster, and a new one like {like.name} has room for {capacity}"
         by_cluster = [each for each in request.placement.spread_constraints if each.spread_by_field == "cluster"]
-        useful = max([-(-request.replicas // room) if request.is_divided else 1, *(c.min_groups for c in by_cluster)])
+        useful = max(
+            [-(-request.replicas // capacity) if request.is_divided else 1, *(c.min_groups for c in by_cluster)]
+        )
         useful = min([useful, *(each.max_groups for each in by_cluster if each.max_groups)])
         return "" if useful > len(self._names) else f"even with {len(self._names)} more, {decision.message}"
 

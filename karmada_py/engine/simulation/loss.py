@@ -26,17 +26,21 @@ _DEATH = Taint(key=keys.TAINT_NOT_READY, effect="NoSchedule")
 
 
 class Impact(StrEnum):
+    """What the loss of clusters does to a workload."""
+
     STRANDED = "stranded"
     """Replicas are lost that nothing replaces. In an outage, this is what counts as down."""
     MOVED = "moved"
     REDUCED = "fewer copies"
-    """It is Duplicated, and a whole copy survives."""
+    """It is Duplicated, and it still runs whole on some cluster."""
 
 
 @dataclass(frozen=True, slots=True)
 class AffectedWorkload:
+    """A workload that runs on a lost cluster, and what becomes of it."""
+
     work: SimulatedWorkload
-    fate: Impact
+    impact: Impact
     running: Mapping[str, int]
     """Where it runs afterwards."""
     why: str = ""
@@ -44,11 +48,13 @@ class AffectedWorkload:
 
 @dataclass(frozen=True, slots=True)
 class Loss:
-    clusters: Sequence[str]
-    casualties: Sequence[AffectedWorkload]
+    """The result of `drain` for one set of clusters."""
 
-    def having(self, fate: Impact) -> list[AffectedWorkload]:
-        return [casualty for casualty in self.casualties if casualty.fate is fate]
+    clusters: Sequence[str]
+    affected: Sequence[AffectedWorkload]
+
+    def having(self, impact: Impact) -> list[AffectedWorkload]:
+        return [workload for workload in self.affected if workload.impact is impact]
 
     @property
     def is_survived(self) -> bool:
@@ -56,11 +62,11 @@ class Loss:
 
 
 class Drill:
-    """Tries losses on the fleet as a plan leaves it. Each starts from that same state."""
+    """A simulator of cluster losses. Each loss starts from the fleet as a plan leaves it."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._already_dead = {name for name, standing in plan.state.standings.items() if standing.death}
+        self._already_dead = {name for name, health in plan.state.health.items() if health.death}
         self._works_on: defaultdict[str, list[int]] = defaultdict(list)
         for position, work in enumerate(plan.works):
             if work.binding and mobility_of(work.binding) is not Mobility.FINISHED:
@@ -84,13 +90,13 @@ class Drill:
                 else:
                     snapshot.remove_cluster(name)
             turns = schedule_all(snapshot, moving, self._plan.state.now)
-            excess = {work.key: _beyond_room(snapshot, decision) for work, decision in turns}
-        casualties = [
-            casualty
+            excess = {work.key: _beyond_capacity(snapshot, decision) for work, decision in turns}
+        affected = [
+            workload
             for work, hold in zip(works, holds, strict=True)
-            if (casualty := _casualty(work, hold, excess.get(work.key, {}), lost, outage))
+            if (workload := _affected(work, hold, excess.get(work.key, {}), lost, outage))
         ]
-        return Loss(sorted(lost), sorted(casualties, key=lambda each: (list(Impact).index(each.fate), each.work.key)))
+        return Loss(sorted(lost), sorted(affected, key=lambda each: (list(Impact).index(each.impact), each.work.key)))
 
     def groups(self, field: str, among: Iterable[str]) -> dict[str, list[str]]:
         """The clusters in each region, zone and so on. One that spans several zones is lost with any of them."""
@@ -103,16 +109,16 @@ class Drill:
     def use_after(self, loss: Loss) -> list[Use]:
         lost = set(loss.clusters)
         survivors = (use for use in self._plan.use if use.cluster not in lost)
-        return resulting_use(survivors, (casualty.work for casualty in loss.casualties))
+        return resulting_use(survivors, (workload.work for workload in loss.affected))
 
     def _outages(self, lost: frozenset[str]) -> Outages:
-        """Has a standing for the lost clusters alone, but counts those that are dead already."""
+        """Has the health of the lost clusters alone, but counts those that are dead already."""
         state = self._plan.state
         death = _DEATH.replace(time_added=state.now)
-        standings = {name: replace(state.standings[name], death=death) for name in lost}
+        health = {name: replace(state.health[name], death=death) for name in lost}
         dead = len(lost | self._already_dead)
         is_paused = dead > 1 and dead / len(state.members) > state.config.failover.pause_above_dead_share
-        return Outages(standings, lost, dead, is_paused)
+        return Outages(health, lost, dead, is_paused)
 
     def _fail_over(self, work: SimulatedWorkload, outages: Outages) -> str:
         """Takes the dead clusters out of the binding, by the operator's own rules, or says why it stays."""
@@ -141,20 +147,20 @@ def _lasting_hold(work: SimulatedWorkload) -> Hold | None:
     return work.hold if work.hold and work.hold.reason is not HoldReason.CLUSTER_MISSING else None
 
 
-def _beyond_room(fleet: Fleet, decision: Decision) -> dict[str, int]:
+def _beyond_capacity(fleet: Fleet, decision: Decision) -> dict[str, int]:
     """The replicas that a strategy which ignores capacity adds where they cannot run."""
     request, excess = decision.request, {}
     for name, count in (Counter(decision.clusters) - Counter(request.current)).items():
         reported = fleet.clusters[name].supply.allocatable
         slot = np.array([fleet.capacity.slot(name)])
         needs = ({**request.each, PODS: 1} if PODS in reported else request.each) if reported else {}
-        room = min((int(fleet.capacity.free(each, slot)[0]) // needs[each] for each in needs), default=count)
-        if count > room:
-            excess[name] = count - room
+        capacity = min((int(fleet.capacity.free(each, slot)[0]) // needs[each] for each in needs), default=count)
+        if count > capacity:
+            excess[name] = count - capacity
     return excess
 
 
-def _casualty(
+def _affected(
     work: SimulatedWorkload, hold: str, excess: Mapping[str, int], lost: Collection[str], outage: bool
 ) -> AffectedWorkload | None:
     assert work.stored is not None  # it runs on a lost cluster

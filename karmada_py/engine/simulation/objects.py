@@ -50,8 +50,8 @@ def _replaced(stored: Object, change: Object, now: datetime) -> Object:
     kept = (*_IDENTITY, "resourceVersion") if is_ours else _IDENTITY
     metadata |= {name: old["metadata"][name] for name in kept if name in old["metadata"]}
     for section in ("labels", "annotations"):
-        marks = {key: value for key, value in (old["metadata"].get(section) or {}).items() if _is_a_claim(key)}
-        metadata[section] = marks | metadata.get(section, {})
+        claims = {key: value for key, value in (old["metadata"].get(section) or {}).items() if _is_a_claim(key)}
+        metadata[section] = claims | metadata.get(section, {})
     if not new.get("status") and "status" in old:
         new["status"] = old["status"]
     if isinstance(new.get("spec"), dict):

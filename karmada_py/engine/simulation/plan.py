@@ -28,6 +28,8 @@ _TRIAL_UIDS = tuple("01234567")
 
 
 class Verdict(StrEnum):
+    """What a plan does with a workload, as its RESULT column says."""
+
     REFUSED = "does not fit"
     BLOCKED = "blocked"
     CHANGED = "changed"
@@ -40,7 +42,7 @@ class Verdict(StrEnum):
 
 
 class Movement(NamedTuple):
-    """In replicas. One that leaves a cluster while another cluster gains one has moved."""
+    """The replicas that a change moves, adds and removes. A move is one cluster losing what another gains."""
 
     moved: int = 0
     added: int = 0
@@ -59,6 +61,8 @@ class Movement(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """The result of `plan`: every workload's placement before and after."""
+
     state: State
     snapshot: Snapshot
     """As the plan leaves it."""
@@ -96,7 +100,7 @@ class Plan:
         for work in self.works:
             yield from (f"{work.key}: {warning}" for warning in warnings_about(self.state, work))
         for account in self.snapshot.quota_accounts():
-            yield from (f"{account.key}: {flaw.message}" for flaw in account.flaws)
+            yield from (f"{account.key}: {error.message}" for error in account.flaws)
 
     def excluded(self) -> dict[tuple[PolicyKey, str], list[TemplateKey]]:
         """The templates that are selected but never propagated, by their best policy and the reason."""
@@ -109,7 +113,7 @@ class Plan:
     def unasked_extenders(self) -> list[str]:
         """Those that are interested in a workload which the plan places or refuses."""
         deciding = (work for work in self.works if verdict_of(work) is not Verdict.UNCHANGED)
-        return sorted({each.name for work in deciding if work.interview for each in work.interview.unasked})
+        return sorted({each.name for work in deciding if work.extender_state for each in work.extender_state.unasked})
 
 
 def make_plan(
@@ -118,9 +122,9 @@ def make_plan(
     """With `independent`, each workload is judged alone: nothing is reserved, by it or by any other."""
     snapshot, works = snapshot_of(state, independent=independent), detect_all(state)
     before, ties = current_use(snapshot), dict[TemplateKey, None]()
-    turns = schedule_all(snapshot, works, state.now, independent=independent, advisers=state.advisers)
+    turns = schedule_all(snapshot, works, state.now, independent=independent, extenders=state.extenders)
     for done, (work, decision) in enumerate(turns, 1):
-        if find_ties and hangs_on_uid(snapshot, decision, work.interview):
+        if find_ties and hangs_on_uid(snapshot, decision, work.extender_state):
             ties[work.key] = None
         if progress:
             progress(done, len(works))
@@ -147,7 +151,7 @@ def verdict_of(work: SimulatedWorkload) -> Verdict:
     return Verdict.CHANGED if work.before else Verdict.NEW
 
 
-def hangs_on_uid(snapshot: Snapshot, decision: Decision, consultation: ExtenderState | None = None) -> bool:
+def hangs_on_uid(snapshot: Snapshot, decision: Decision, extenders: ExtenderState | None = None) -> bool:
     """Whether the template has no UID yet, and the one that it gets could break a tie the other way."""
     binding = decision.request.binding
     if binding.spec.resource.uid or not decision.is_new:
@@ -158,7 +162,7 @@ def hangs_on_uid(snapshot: Snapshot, decision: Decision, consultation: ExtenderS
         uids = (next(filter(reverses_names, _TRIAL_UIDS)),) if decision.request.is_divided else ()
     for uid in uids:
         spec = binding.spec.replace(resource=binding.spec.resource.replace(uid=uid))
-        other = snapshot.decide(binding.replace(spec=spec), consultation=consultation)
+        other = snapshot.decide(binding.replace(spec=spec), consultation=extenders)
         if other and other.clusters != decision.clusters:
             return True
     return False

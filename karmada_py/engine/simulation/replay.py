@@ -31,6 +31,8 @@ Omission = frozenset[Slot]
 
 @dataclass(frozen=True, slots=True)
 class Replay:
+    """The result of `plugins`: how many placements each plugin changes."""
+
     workloads: Mapping[str, int]
     """How many each profile scheduled."""
     differences: Mapping[Slot, int]

@@ -20,7 +20,7 @@ from karmada_py.engine.detector import PolicyIndex, PolicyKey
 from karmada_py.engine.detector.admission import Verdict
 from karmada_py.engine.failover.outages import ClusterHealth
 from karmada_py.engine.model.member import Member
-from karmada_py.engine.simulation.advice import Advisers
+from karmada_py.engine.simulation.advice import SimulatedExtenders
 from karmada_py.engine.simulation.objects import Object, Objects
 from karmada_py.workloads.fields import UnreadableObject, dig, read
 from karmada_py.workloads.interpreter.kinds import Kinds
@@ -35,10 +35,12 @@ _OVERRIDES = [(model.KIND.group, model.KIND.kind) for model in (OverridePolicy, 
 
 @dataclass
 class State:
+    """The input of a simulation: what the operator's informers would hold."""
+
     config: OperatorConfig
     now: datetime
     members: dict[str, Member] = field(default_factory=dict)
-    standings: dict[str, ClusterHealth] = field(default_factory=dict)
+    health: dict[str, ClusterHealth] = field(default_factory=dict)
     policies: PolicyIndex = field(default_factory=PolicyIndex)
     templates: dict[TemplateKey, Template] = field(default_factory=dict)
     bindings: list[Binding] = field(default_factory=list)
@@ -52,7 +54,7 @@ class State:
     """These objects are left out, and affect nothing else."""
     renamed: dict[PolicyKey, Verdict] = field(default_factory=dict)
     """The policies from files that have their scheduler name from the admission rule."""
-    advisers: Advisers = field(default_factory=Advisers)
+    extenders: SimulatedExtenders = field(default_factory=SimulatedExtenders)
     taking_over: bool = False
     """The scheduler is about to start on these bindings, as opposed to seeing them change while it runs."""
     kinds: Kinds = field(default_factory=Kinds)
@@ -120,7 +122,7 @@ def _add_model(state: State, obj: Resource, written: datetime | None) -> None:
         case Cluster(metadata=meta) if meta.deletion_timestamp is None:
             # A stored Cluster without an API list has not been probed yet, and the operator would not use it.
             state.members[meta.name] = Member.of(obj, assume_apis=not meta.resource_version)
-            state.standings[meta.name] = ClusterHealth.of(obj)
+            state.health[meta.name] = ClusterHealth.of(obj)
             state.clusters[meta.name] = obj
         case Cluster(metadata=meta):
             state.leaving.add(meta.name)

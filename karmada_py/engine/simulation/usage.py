@@ -12,6 +12,8 @@ from karmada_py.engine.simulation.workload import SimulatedWorkload
 
 @dataclass(frozen=True, slots=True)
 class Use:
+    """One cluster's requested resources, before and after a change."""
+
     cluster: str
     allocatable: Amounts
     before: Amounts

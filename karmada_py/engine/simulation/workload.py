@@ -18,7 +18,7 @@ from karmada_py.engine.queue.holds import Hold, HoldReason, held_back, hold_reas
 from karmada_py.engine.queue.order import QueueKey, priority_of, queue_key
 from karmada_py.engine.scheduler.decision import SUCCESS, Decision
 from karmada_py.engine.scheduler.snapshot import Snapshot
-from karmada_py.engine.simulation.advice import Advisers, SimulatedExtenderState
+from karmada_py.engine.simulation.advice import SimulatedExtenders, SimulatedExtenderState
 from karmada_py.engine.simulation.state import State
 from karmada_py.workloads.template import Template, TemplateKey
 
@@ -41,7 +41,7 @@ class SimulatedWorkload:
     reason: str = ""
     """That of the last decision; empty if there was none."""
     message: str = ""
-    interview: SimulatedExtenderState | None = None
+    extender_state: SimulatedExtenderState | None = None
     """What extenders said to the last decision, if the config has any."""
     hold: Hold | None = None
     """Why the operator would not let the scheduler move it."""
@@ -138,7 +138,7 @@ def schedule_all(
     *,
     independent: bool = False,
     observers: Mapping[str, Observer] | None = None,
-    advisers: Advisers | None = None,
+    extenders: SimulatedExtenders | None = None,
 ) -> Iterator[tuple[SimulatedWorkload, Decision]]:
     """Yields each decision while the snapshot is still as it was made on, and then carries it out.
 
@@ -154,7 +154,7 @@ def schedule_all(
     while ready:
         position = heapq.heappop(ready)
         work = works[position]
-        if decision := _decide(snapshot, work, observers or {}, advisers):
+        if decision := _decide(snapshot, work, observers or {}, extenders):
             if work.hold is None:  # a hold's error is no result of a cycle
                 yield work, decision
             freed |= carry_out(snapshot, work, decision, now, independent=independent)
@@ -181,14 +181,14 @@ def carry_out(
 
 
 def _decide(
-    snapshot: Snapshot, work: SimulatedWorkload, observers: Mapping[str, Observer], advisers: Advisers | None
+    snapshot: Snapshot, work: SimulatedWorkload, observers: Mapping[str, Observer], extenders: SimulatedExtenders | None
 ) -> Decision | None:
     if work.binding is None or (profile := snapshot.profile_for(work.binding)) is None:
         return None
     if work.hold and work.hold.reason is HoldReason.CLUSTER_MISSING:
         return None
-    work.interview = advisers.interview(work.binding) if advisers else None
-    decision = snapshot.decide(work.binding, observers.get(profile.name) or Observer(), work.interview)
+    work.extender_state = extenders.state_for(work.binding) if extenders else None
+    decision = snapshot.decide(work.binding, observers.get(profile.name) or Observer(), work.extender_state)
     return held_back(decision, work.hold) if decision and work.hold else decision
 
 

@@ -29,15 +29,19 @@ _CALLS_AT_ONCE = 16
 
 
 class ExtenderFailed(Exception):
+    """The error of a call to an extender, which names the extender and the verb."""
+
     def __init__(self, extender: Extender, verb: Verb, cause: object) -> None:
         super().__init__(f"extender {extender.name} failed to {verb}: {_quoted(str(cause))}")
 
 
 class _BadReply(Exception):
-    pass
+    """The error for a response that the extender protocol does not allow."""
 
 
 class ExtenderClient:
+    """The HTTP client of one scheduler extender."""
+
     def __init__(self, extender: Extender) -> None:
         """Raises BadCredentials if its certificates cannot be used."""
         self._extender = extender
@@ -51,16 +55,16 @@ class ExtenderClient:
         if self._session is not None:
             await self._session.close()
 
-    async def ask(self, question: ExtenderRequest, binding: Binding) -> ExtenderResult:
-        body = wire.question(binding, question.clusters)
+    async def ask(self, request: ExtenderRequest, binding: Binding) -> ExtenderResult:
+        body = wire.request_body(binding, request.clusters)
         try:
-            if question.verb == "prioritize":
+            if request.verb == "prioritize":
                 priorities = await self._call("prioritize", self._extender.prioritize_verb, body, wire.PrioritizeReply)
                 return ExtenderResult(scores={each.cluster: each.score for each in priorities.root or ()})
             reply = await self._call("filter", self._extender.filter_verb, body, wire.FilterReply)
         except ExtenderFailed as error:
             return ExtenderResult(failure=str(error))
-        asked = frozenset(cluster.name for cluster in question.clusters)
+        asked = frozenset(cluster.name for cluster in request.clusters)
         reasons = {name: _quoted(why) for name, why in (reply.failed_clusters or {}).items() if name in asked}
         return ExtenderResult(passed=asked.intersection(reply.cluster_names or ()), reasons=reasons)
 

@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 
 
 class ExtenderClients:
+    """The clients of all the extenders in the config."""
+
     def __init__(self, extenders: Sequence[Extender]) -> None:
         """Raises BadCredentials if an extender's certificates cannot be used."""
         self.extenders = extenders
@@ -27,11 +29,11 @@ class ExtenderClients:
             try:
                 snapshot.decide(binding, consultation=state)
                 return
-            except ExtenderRequest as question:
-                answer = await self.client(question.extender).ask(question, binding)
-                if answer.failure and question.extender.ignorable:
+            except ExtenderRequest as request:
+                answer = await self.client(request.extender).ask(request, binding)
+                if answer.failure and request.extender.ignorable:
                     log.warning("%s; carrying on without it", answer.failure)
-                state.note(question, answer)
+                state.record(request, answer)
 
     async def close(self) -> None:
         for client in self._clients.values():

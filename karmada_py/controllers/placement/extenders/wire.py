@@ -11,7 +11,7 @@ from karmada_py.engine.model.member import Member
 
 
 class Reply(BaseModel):
-    """Null is allowed wherever Go would write it for an empty value."""
+    """The body of an extender's response. Null is allowed wherever Go would write it for an empty value."""
 
     model_config = ConfigDict(alias_generator=to_camel, strict=True)
 
@@ -19,11 +19,15 @@ class Reply(BaseModel):
 
 
 class FilterReply(Reply):
+    """The response to a filter call."""
+
     cluster_names: list[str] | None = None
     failed_clusters: dict[str, str] | None = None
 
 
 class Priority(BaseModel):
+    """One cluster's score in the response to a prioritize call."""
+
     model_config = ConfigDict(strict=True)
 
     cluster: str
@@ -33,7 +37,7 @@ class Priority(BaseModel):
 PrioritizeReply = RootModel[list[Priority] | None]
 
 
-def question(binding: Binding, clusters: Sequence[Member]) -> Json:
+def request_body(binding: Binding, clusters: Sequence[Member]) -> Json:
     return {"binding": binding.to_json(), "clusters": [_candidate(cluster) for cluster in clusters]}
 
 

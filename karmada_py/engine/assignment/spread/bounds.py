@@ -13,6 +13,8 @@ from karmada_py.engine.model.request import Request
 
 @dataclass(frozen=True, slots=True)
 class Bound:
+    """One spread constraint's `minGroups` and `maxGroups`, with the groups that each cluster is in."""
+
     axis: Axis
     least: int
     most: int

@@ -17,7 +17,7 @@ from karmada_py.engine.model.request import Request, Strategy
 
 
 class _Region(NamedTuple):
-    """Sorts in the order in which combinations are tried."""
+    """A region's feasible clusters. Sorts in the order in which combinations are tried."""
 
     size: int
     cost: int
@@ -27,7 +27,7 @@ class _Region(NamedTuple):
 
 
 class _Combination(NamedTuple):
-    """Sorts best first."""
+    """A set of regions. Sorts best first."""
 
     cost: int
     negated_clusters: int
@@ -40,7 +40,7 @@ def karmadas_choice(request: Request, ranking: Ranking, bounds: Sequence[Bound],
     if request.strategy is Strategy.STATIC_WEIGHT:
         return np.ones(len(ranking), dtype=np.bool_)
     if REGION in by_axis:
-        # Its regions are ranked by size and room, which would drown the user's preferences.
+        # Its regions are ranked by size and capacity, which would drown the user's preferences.
         if ranking.preference.any():
             return None
         return _by_region(request, ranking, by_axis[REGION], by_axis.get(CLUSTER), uniform)
@@ -48,14 +48,14 @@ def karmadas_choice(request: Request, ranking: Ranking, bounds: Sequence[Bound],
 
 
 def _by_cluster(request: Request, ranking: Ranking, most: int) -> Mask:
-    """The best few; if they lack room, the last of them make way for the roomiest."""
+    """The best few; if they lack capacity, the last of them make way for the largest."""
     order, available = np.arange(len(ranking)), ranking.available
     for place in reversed(range(most) if request.is_divided and most < len(ranking) else ()):
         if available[order[:most]].sum() >= request.replicas:
             break
-        roomiest = most + np.argmax(available[order[most:]])
-        if available[order[roomiest]] > available[order[place]]:
-            order[place], order[roomiest] = order[roomiest], order[place]
+        largest = most + np.argmax(available[order[most:]])
+        if available[order[largest]] > available[order[place]]:
+            order[place], order[largest] = order[largest], order[place]
     return _mask(order[:most], len(ranking))
 
 
@@ -87,8 +87,8 @@ def _by_region(
 def _score(request: Request, ranking: Ranking, rows: Rows, least_regions: int, least_clusters: int) -> int:
     available, scores = ranking.available[rows], ranking.score[rows]
     if request.strategy is Strategy.DUPLICATED:
-        roomy = scores[available >= request.replicas]
-        return 1000 * len(roomy) + int(roomy.sum()) // len(roomy) if len(roomy) else 0
+        sufficient = scores[available >= request.replicas]
+        return 1000 * len(sufficient) + int(sufficient.sum()) // len(sufficient) if len(sufficient) else 0
     share, sums = -(-request.replicas // max(least_regions, 1)), np.cumsum(available)
     taken = min(len(rows), max(least_regions, least_clusters, int(sums.searchsorted(share)) + 1))
     return 1000 * min(int(sums[taken - 1]), share) + int(scores[:taken].sum()) // taken

@@ -15,19 +15,19 @@ from karmada_py.engine.model.arrays import UNLIMITED, Counts, Mask
 def core_for(counts: Counts, ranking: Ranking, bounds: Sequence[Bound]) -> Mask | None:
     """Clusters that meet every `minGroups` with a replica each, and of which as few as possible have none yet."""
     used, replicas = counts > 0, int(counts.sum())
-    order = np.flatnonzero(ranking.room > 0)
+    order = np.flatnonzero(ranking.capacity > 0)
     order = order[np.argsort(~used[order], kind="stable")]
     minimums = [replace(bound[order], most=UNLIMITED) for bound in bounds]
-    same_room = np.ones(len(order), dtype=np.int64)
+    same_capacity = np.ones(len(order), dtype=np.int64)
 
     def smallest_within(among: Mask) -> Mask | None:
-        choice = Search([bound[among] for bound in minimums], same_room[among], seats=replicas).run()
+        choice = Search([bound[among] for bound in minimums], same_capacity[among], seats=replicas).run()
         return None if choice is None else np.isin(np.arange(len(counts)), order[among][choice.core])
 
     with suppress(GaveUp):
         fewest = max(-((bound.count(used) - bound.least) // bound.groups.shape[1]) for bound in bounds)
         for moves in range(max(fewest, 1), min(replicas, sum(bound.least for bound in bounds)) + 1):
-            wider = Search(minimums, same_room, seats=int(used.sum()) + moves).run(start=used[order])
+            wider = Search(minimums, same_capacity, seats=int(used.sum()) + moves).run(start=used[order])
             if wider is not None and (core := smallest_within(wider.core)) is not None:
                 return core
     with suppress(GaveUp):

@@ -46,14 +46,14 @@ class BoundState:
         return int(per_group[0] + np.sort(per_group[1:])[::-1][: self.slots].sum())
 
 
-def can_reach_groups(standings: Sequence[BoundState], options: Mask, seats: int) -> bool:
+def can_reach_groups(states: Sequence[BoundState], options: Mask, seats: int) -> bool:
     """False if no `seats` of the options can meet every `minGroups` within every `maxGroups`."""
-    for short in filter(lambda standing: standing.lacks, standings):
+    for short in filter(lambda state: state.lacks, states):
         groups, size = short.new_groups[options], short.bound.size
         is_new = groups >= 0
         if min(len(np.unique(groups[is_new])), np.sort(short.opens[options])[::-1][:seats].sum()) < short.lacks:
             return False
-        for capped in standings:
+        for capped in states:
             if capped.is_capped and capped is not short:
                 pairs = np.unique((capped.tolls(options)[:, np.newaxis] * size + groups)[is_new])
                 if capped.best_total(pairs // size) < short.lacks:
@@ -61,28 +61,30 @@ def can_reach_groups(standings: Sequence[BoundState], options: Mask, seats: int)
     return True
 
 
-def most_room(standings: Sequence[BoundState], options: Mask, room: Counts) -> int:
-    """No way to add options within the bounds gains more room than this."""
-    room = room[options]
-    roomiest_first = np.argsort(-room, kind="stable")
-    picks = min([len(room), *(standing.slots for standing in standings if standing.bound.axis == CLUSTER)])
-    estimates = [int(room[roomiest_first[:picks]].sum())]
-    for standing in standings:
-        if standing.bound.axis == CLUSTER or not picks:
+def most_capacity(states: Sequence[BoundState], options: Mask, capacity: Counts) -> int:
+    """No way to add options within the bounds gains more capacity than this."""
+    capacity = capacity[options]
+    largest_first = np.argsort(-capacity, kind="stable")
+    picks = min([len(capacity), *(state.slots for state in states if state.bound.axis == CLUSTER)])
+    estimates = [int(capacity[largest_first[:picks]].sum())]
+    for state in states:
+        if state.bound.axis == CLUSTER or not picks:
             continue
-        tolls = standing.tolls(options)
-        if standing.is_capped:
+        tolls = state.tolls(options)
+        if state.is_capped:
             # Whatever the level, the picks hold at most that much each, plus what their groups have above it.
-            ranks = [picks << n for n in range(len(room).bit_length()) if picks << n < len(room)]
-            for level in {0, *room[roomiest_first[ranks]].tolist()}:
-                estimates.append(picks * level + standing.best_total(tolls, np.maximum(room - level, 0)))
-        if 0 < standing.lacks <= picks < len(room) and standing.new_groups.shape[1] == 1:
-            estimates.append(_room_with_new_groups(room[roomiest_first], tolls[roomiest_first], standing.lacks, picks))
+            ranks = [picks << n for n in range(len(capacity).bit_length()) if picks << n < len(capacity)]
+            for level in {0, *capacity[largest_first[ranks]].tolist()}:
+                estimates.append(picks * level + state.best_total(tolls, np.maximum(capacity - level, 0)))
+        if 0 < state.lacks <= picks < len(capacity) and state.new_groups.shape[1] == 1:
+            estimates.append(
+                _capacity_with_new_groups(capacity[largest_first], tolls[largest_first], state.lacks, picks)
+            )
     return min(estimates)
 
 
-def _room_with_new_groups(descending: Counts, tolls: Rows, groups: int, picks: int) -> int:
-    """The most room in `picks` clusters that open so many groups: each group's roomiest, then the roomiest left."""
+def _capacity_with_new_groups(descending: Counts, tolls: Rows, groups: int, picks: int) -> int:
+    """The most capacity in `picks` clusters that open so many groups: each group's largest, then the largest left."""
     seen, firsts = np.unique(tolls, return_index=True)
     forced = np.sort(firsts[seen > 0])[:groups]
     return int(descending[forced].sum() + np.delete(descending, forced)[: picks - len(forced)].sum())

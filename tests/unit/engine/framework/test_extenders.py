@@ -59,7 +59,7 @@ def consulted(wanted, fleet, config, passed):
             return fleet.decide(wanted, consultation=consultation), asked
         except ExtenderRequest as question:
             asked.append([member.name for member in question.clusters])
-            consultation.note(question, ExtenderResult(passed=frozenset(passed)))
+            consultation.record(question, ExtenderResult(passed=frozenset(passed)))
 
 
 def test_an_extender_is_asked_only_when_something_is_placed_and_moves_nothing_by_itself():

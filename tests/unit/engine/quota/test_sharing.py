@@ -86,12 +86,12 @@ def test_runtimes_keep_their_invariants(forest):
     has_room = sum(node.min[GPU] for node in tree.tops) <= supply
     for node, share in shares.items():
         assert 0 <= share.runtime <= node.max.get(GPU, supply)
-        if has_room and not node.children and not any(each.flaws for each in node.path()):
+        if has_room and not node.children and not any(each.errors for each in node.path()):
             assert share.runtime >= min(share.request, node.min.get(GPU, 0))
 
 
 def flaws(*quotas):
-    return {node.name: [flaw.reason for flaw in node.flaws] for node in Tree(quotas).nodes if node.flaws}
+    return {node.name: [flaw.reason for flaw in node.errors] for node in Tree(quotas).nodes if node.errors}
 
 
 def test_each_flaw_is_laid_at_the_door_of_the_quota_that_has_it():
@@ -145,4 +145,4 @@ def test_a_very_deep_tree_is_shared_out():
 )
 def test_a_federated_quota_says_what_has_no_effect(overall, assigned, message):
     cap = Cap.of(FederatedResourceQuota.model_validate(federated("team", overall, **assigned)))
-    assert "".join(flaw.message for flaw in cap.flaws) == message
+    assert "".join(flaw.message for flaw in cap.errors) == message
