@@ -18,8 +18,9 @@ from karmada_py.engine.detector import Detector, PolicyIndex, match
 from karmada_py.engine.model.member import Member
 from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.sandbox.client import Json
-from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.template import Template, read_template
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.template import Template
+from karmada_py.workloads.template_reader import read_template
 
 _NOW = datetime(2026, 1, 1, tzinfo=UTC)
 _FORKS = 20_000
@@ -93,10 +94,10 @@ def _member(number: int) -> Member:
 
 @cache
 def _templates(count: int) -> list[Template]:
-    kinds, manifests = Kinds(), [mix.workload(number) for number in range(count)]
+    interpreter, manifests = Interpreter(), [mix.workload(number) for number in range(count)]
     for number, manifest in enumerate(manifests):
         manifest["metadata"]["uid"] = str(uuid.uuid5(uuid.NAMESPACE_OID, mix.app(number)))
-    return [read_template(manifest, kinds) for manifest in manifests]
+    return [read_template(manifest, interpreter) for manifest in manifests]
 
 
 @cache

@@ -208,7 +208,7 @@ def _execution(context: ControllerContext, shared: Informers) -> Controller:
         destinations=shared.destinations,
         members=shared.members,
         member_objects=shared.member_objects,
-        kinds=shared.templates.kinds,
+        interpreter=shared.templates.interpreter,
         pause=pause,
         gate=DependencyGate(context, shared.templates, shared.works, shared.applications),
         namespaces=MemberNamespaces(

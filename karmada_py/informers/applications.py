@@ -28,10 +28,10 @@ class ApplicationIndex:
     def __init__(
         self, context: ControllerContext, bindings: BindingInformer, templates: TemplateInformer, works: WorkInformer
     ) -> None:
-        self._bindings, self._works, self._kinds = (
+        self._bindings, self._works, self._interpreter = (
             bindings,
             works,
-            templates.kinds,
+            templates.interpreter,
         )
         self._handover_seconds = context.config.delivery.dependency_wait_seconds
         self._index: dict[_Owner, dict[str, dict[tuple[str, str], set[Key]]]] = {}
@@ -80,7 +80,7 @@ class ApplicationIndex:
                 yield from filter(None, map(self._bindings.get, found))
 
     def _is_workload(self, kind: tuple[str, str]) -> bool:
-        rule = self._kinds.rule(*kind)
+        rule = self._interpreter.rule(*kind)
         return rule.has_replicas or rule.pod_spec is not None
 
     def _on_binding(self, key: Key, old: Binding | None, new: Binding | None) -> None:

@@ -12,8 +12,11 @@ from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.tasks import start_task
 from karmada_py.manager.context import ControllerContext
-from karmada_py.workloads.interpreter.kinds import Definition, Kinds, is_built_in
-from karmada_py.workloads.template import Template, read_template
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.crd import Definition
+from karmada_py.workloads.interpreter.traits import is_built_in
+from karmada_py.workloads.template import Template
+from karmada_py.workloads.template_reader import read_template
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +32,7 @@ class DynamicInformer:
         self,
         context: ControllerContext,
         api: tuple[str, str],
-        kinds: Kinds,
+        interpreter: Interpreter,
         keep_manifests: bool,
         on_template: Callable[[Template | None, Template | None], None],
         on_state: Callable[[], None],
@@ -46,7 +49,7 @@ class DynamicInformer:
         self.resource: Resource | None = None
         self.definition: Definition | None = None
         """The CRD that was last seen to serve the kind."""
-        self._context, self._kinds, self._keep_manifests = context, kinds, keep_manifests
+        self._context, self._interpreter, self._keep_manifests = context, interpreter, keep_manifests
         self._on_template, self._on_state = on_template, on_state
         self._informer: Informer[Template] | None = None
         self._rule_changed = asyncio.Event()
@@ -126,12 +129,12 @@ class DynamicInformer:
 
     def _learn(self, crd: Json) -> bool:
         self.definition = Definition.of(crd)
-        if self._kinds.learn(crd):
+        if self._interpreter.learn(crd):
             self._rule_changed.set()
         return True
 
     def _read(self, raw: Json) -> Template:
-        return read_template(raw, self._kinds, self._keep_manifests)
+        return read_template(raw, self._interpreter, self._keep_manifests)
 
     def _store(self, key: Key, new: Template | None) -> None:
         names = self.templates.setdefault(key.namespace, {})

@@ -15,7 +15,8 @@ from karmada_py.kube.resource import Key
 from karmada_py.kube.signal import Signal
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.interpreter.kinds import Definition, Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.crd import Definition
 from karmada_py.workloads.template import Api, Template, TemplateKey
 
 
@@ -26,7 +27,7 @@ class TemplateInformer:
     """
 
     def __init__(self, context: ControllerContext, bindings: BindingInformer, *, keep_manifests: bool) -> None:
-        self.kinds = Kinds(context.config.custom_kinds)
+        self.interpreter = Interpreter(context.config.custom_kinds)
         self.exclusions = Exclusions(context.config.detector)
         self._keep_manifests = keep_manifests
         self._context = context
@@ -137,7 +138,7 @@ class TemplateInformer:
 
     def _watch(self, api: Api) -> DynamicInformer:
         return DynamicInformer(
-            self._context, api, self.kinds, self._keep_manifests, self._on_template, lambda: self._on_state(api)
+            self._context, api, self.interpreter, self._keep_manifests, self._on_template, lambda: self._on_state(api)
         )
 
     def _on_template(self, old: Template | None, new: Template | None) -> None:

@@ -4,6 +4,7 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.drift import fields_digest
 from karmada_py.workloads.fields import dig, group_kind, with_metadata
+from karmada_py.workloads.interpreter.traits import NAMESPACE
 from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.takeover import disowned
 
@@ -31,7 +32,7 @@ def is_ours(live: Json, work_namespace: str) -> bool:
 def may_take_over(live: Json, manifest: Json) -> bool:
     if MemberObjectState.of(manifest).conflict_resolution == "overwrite":
         return True
-    return group_kind(live) == ("", "Namespace") and MemberObjectState.of(live).is_made_for_workloads
+    return group_kind(live) == NAMESPACE and MemberObjectState.of(live).is_made_for_workloads
 
 
 def releasing_patch(live: Json, field_manager: str) -> Json:

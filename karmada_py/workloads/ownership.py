@@ -7,14 +7,10 @@ import orjson
 
 from karmada_py.api.base import FieldPath, Json
 from karmada_py.workloads.fields import UnreadableObject, dig, group_kind, objects_at
+from karmada_py.workloads.interpreter.traits import CHOSEN_IF_UNSET
 
 _CONTROL_PLANE = ("kube-controller-manager", "kube-scheduler")
 _NOT_RIVALS = ("karmada", "kubectl", "velero")
-CHOSEN_IF_UNSET = {
-    ("", "Service"): ("healthCheckNodePort", "ipFamilies"),
-    ("", "PersistentVolumeClaim"): ("volumeName", "storageClassName"),
-    ("", "Pod"): ("nodeName",),
-}
 
 
 def host_chosen_fields(raw: Json) -> tuple[FieldPath, ...]:

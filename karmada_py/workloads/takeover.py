@@ -12,7 +12,8 @@ import orjson
 from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import Path, copy_of, dig, drop, group_kind, objects_at, put
-from karmada_py.workloads.ownership import CHOSEN_IF_UNSET, user_entries
+from karmada_py.workloads.interpreter.traits import CHOSEN_IF_UNSET
+from karmada_py.workloads.ownership import user_entries
 
 UNKNOWN_AUTHOR = "before-first-apply"
 """The API server's own name for whoever wrote the fields that it finds without a manager."""

@@ -22,7 +22,7 @@ from karmada_py.kube.client import Client
 from karmada_py.kube.errors import KubeError, NotFound
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads.fields import dig
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
 
 _CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", namespaced=True)
 
@@ -43,7 +43,7 @@ async def prune(
     report = Report(show_all=True)  # nobody can agree to what was not shown
     async with await connect(target) as host:
         found = await _search(host, scope)
-        steps = plan_steps(_narrowed(found.leftovers, scope), found, consent, Kinds(config.custom_kinds))
+        steps = plan_steps(_narrowed(found.leftovers, scope), found, consent, Interpreter(config.custom_kinds))
         _show(report, steps)
         due = [step for step in steps if step.action is not Action.SKIP]
         is_complete = len(due) == len(steps) and not found.gaps

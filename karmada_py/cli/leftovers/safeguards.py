@@ -9,8 +9,7 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.cli.leftovers.leftover import Leftover, SearchResult
 from karmada_py.workloads.fields import dig
-from karmada_py.workloads.interpreter.dependencies import dependencies
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.template import TemplateKey
 
 _NAMESPACE, _CRD = ("", "Namespace"), ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -44,11 +43,13 @@ class Step:
     why: str = ""
 
 
-def plan_steps(chosen: Sequence[Leftover], found: SearchResult, consent: Consent, kinds: Kinds) -> list[Step]:
+def plan_steps(
+    chosen: Sequence[Leftover], found: SearchResult, consent: Consent, interpreter: Interpreter
+) -> list[Step]:
     """In the order in which to take them: what holds other objects goes last."""
     steps = [_step(each, found, consent) for each in chosen]
     # An object that is spared keeps what it needs, which may spare further ones.
-    while (checked := _sparing_the_needed(steps, found, kinds)) != steps:
+    while (checked := _sparing_the_needed(steps, found, interpreter)) != steps:
         steps = checked
     return sorted(steps, key=lambda step: step.leftover.key[:2] in (_NAMESPACE, _CRD))
 
@@ -85,7 +86,7 @@ def _data_lost_with(leftover: Leftover) -> str:
     return "its PersistentVolumeClaims would go too" if leftover.owns_claims or retention == "Delete" else ""
 
 
-def _sparing_the_needed(steps: list[Step], found: SearchResult, kinds: Kinds) -> list[Step]:
+def _sparing_the_needed(steps: list[Step], found: SearchResult, interpreter: Interpreter) -> list[Step]:
     going = {(step.leftover.cluster, step.leftover.key) for step in steps if step.action is Action.DELETE}
     in_works = ((each.cluster, raw) for each in found.works for raw in each.work.spec.workload.manifests)
     staying = defaultdict[str, dict[TemplateKey, Json]](dict)
@@ -96,7 +97,7 @@ def _sparing_the_needed(steps: list[Step], found: SearchResult, kinds: Kinds) ->
         (cluster, needed): key
         for cluster in {cluster for cluster, _ in going}
         for key, manifest in staying[cluster].items()
-        for needed in _needs(key, manifest, kinds)
+        for needed in _needs(key, manifest, interpreter)
     }
 
     def checked(step: Step) -> Step:
@@ -111,8 +112,8 @@ def _sparing_the_needed(steps: list[Step], found: SearchResult, kinds: Kinds) ->
     return list(map(checked, steps))
 
 
-def _needs(key: TemplateKey, manifest: Json, kinds: Kinds) -> Iterable[TemplateKey]:
-    yield from dependencies(manifest, kinds)
+def _needs(key: TemplateKey, manifest: Json, interpreter: Interpreter) -> Iterable[TemplateKey]:
+    yield from interpreter.dependencies(manifest)
     if key.namespace:
         yield TemplateKey(*_NAMESPACE, "", key.namespace)
     if key[:2] == ("", "PersistentVolumeClaim") and (volume := dig(manifest, "spec", "volumeName")):

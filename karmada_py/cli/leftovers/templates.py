@@ -7,7 +7,7 @@ from karmada_py.kube.discovery import Catalog, Discovery
 from karmada_py.kube.errors import KubeError
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads.fields import dig, group_of
-from karmada_py.workloads.interpreter.kinds import is_built_in
+from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.template import TemplateKey
 
 _CRDS = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)

@@ -23,7 +23,7 @@ from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.errors import ApiError, KubeError, NotFound
 from karmada_py.kube.resource import NAMESPACES, Key, Resource
 from karmada_py.workloads.fields import dig, objects_at
-from karmada_py.workloads.interpreter.kinds import is_built_in
+from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS
 from karmada_py.workloads.overrides import images_only
 from karmada_py.workloads.ownership import last_written

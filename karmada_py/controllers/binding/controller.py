@@ -122,8 +122,8 @@ class BindingController:
         if self._awaits_verdict(key, binding, decided):
             return True
         policies = applicable_overrides(template, (each for store in self._overrides for each in store.values()))
-        kinds, definition = self._templates.kinds, self._templates.definition_of(key)
-        renderer = Renderer(template, binding, policies, kinds, self._context.now(), definition)
+        interpreter, definition = self._templates.interpreter, self._templates.definition_of(key)
+        renderer = Renderer(template, binding, policies, interpreter, self._context.now(), definition)
         clusters = sorted({*decided.shares, *decided.removals, *works} - (all_works.keys() - works.keys()))
         outcomes = await asyncio.gather(
             *(self._sync(renderer, decided, cluster, works.get(cluster)) for cluster in clusters),
@@ -174,7 +174,7 @@ class BindingController:
         required.update(target.name for parent in binding.spec.required_by for target in parent.clusters)
         return DeliveryInput(
             template=template,
-            rule=self._templates.kinds.rule(key.group, key.kind, template.api_version.rpartition("/")[2]),
+            rule=self._templates.interpreter.rule_of(template),
             binding=binding,
             works=works,
             strays=self._objects.strays(template.api_version, key, self._works.of_template(key)),

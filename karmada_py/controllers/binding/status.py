@@ -21,9 +21,7 @@ from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
-from karmada_py.workloads.interpreter.aggregation import aggregate_status
-from karmada_py.workloads.interpreter.health import diagnose, is_finished
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.template import Template, TemplateKey
 
@@ -91,7 +89,9 @@ class StatusController:
     def _summary(self, binding: Binding, works: Mapping[str, TrackedWork]) -> ResourceBindingStatus:
         shares = targets_of(binding)
         items = tuple(
-            status_item(tracked, shares.get(cluster, 0), self._destinations.is_ready(cluster), self._templates.kinds)
+            status_item(
+                tracked, shares.get(cluster, 0), self._destinations.is_ready(cluster), self._templates.interpreter
+            )
             for cluster, tracked in sorted(works.items())
         )
         expected = _expected(binding)
@@ -154,7 +154,7 @@ class StatusController:
             for cluster, tracked in works.items()
             if not tracked.is_retired
         }
-        if template.finished or (status := aggregate_status(template, statuses)) is None:
+        if template.finished or (status := self._templates.interpreter.aggregate_status(template, statuses)) is None:
             return
         if changes := merge_patch_between(template.load().get("status") or {}, status):
             await self._templates.patch(template, {"status": changes}, subresource="status")
@@ -179,13 +179,19 @@ class StatusController:
             self._note(tracked.template)
 
 
-def status_item(tracked: TrackedWork, share: int, is_cluster_ready: bool, kinds: Kinds) -> AggregatedStatusItem:
+def status_item(
+    tracked: TrackedWork, share: int, is_cluster_ready: bool, interpreter: Interpreter
+) -> AggregatedStatusItem:
     applied, status = tracked.applied, tracked.reported
     health = tracked.health if is_cluster_ready and _has_share(tracked, share) else "Unknown"
-    if status and tracked.health != "Unknown" and is_finished(ended := tracked.manifest | {"status": status}, kinds):
+    if (
+        status
+        and tracked.health != "Unknown"
+        and interpreter.is_finished(ended := tracked.manifest | {"status": status})
+    ):
         # An outcome holds even when the member is down. The object may be gone, so its last report is judged here.
         health = tracked.health
-        if health == "Healthy" and ended["kind"] == "Job" and (diagnosis := diagnose(ended, kinds)):
+        if health == "Healthy" and (diagnosis := interpreter.diagnose_outcome(ended)):
             health, status = "Unhealthy", status | {DIAGNOSIS: diagnosis.to_json()}
     return AggregatedStatusItem(
         cluster_name=tracked.cluster,

@@ -22,8 +22,8 @@ from karmada_py.telemetry.spans import annotate, tracer
 from karmada_py.workloads import management, replacement
 from karmada_py.workloads.drift import covers, fingerprint
 from karmada_py.workloads.fields import dig, group_kind
-from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.interpreter.retention import manifest_to_apply
+from karmada_py.workloads.interpreter import traits
+from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.takeover import is_inherited
 from karmada_py.workloads.template import TemplateKey
 
@@ -71,7 +71,7 @@ class Applier:
     tracked: TrackedWork
     view: MemberView
     applied: ApplyCache
-    kinds: Kinds
+    interpreter: Interpreter
     create_namespace: CreateNamespace
     pause: Pause
     events: EventRecorder
@@ -95,11 +95,11 @@ class Applier:
             )
         if "deletionTimestamp" in found["metadata"]:
             raise Undeliverable(f"{key} is being deleted on the member, and will be made again when it is gone")
-        scaled = self.kinds.rule_for(manifest).replicas is not None and await view.is_autoscaled(key)
+        scaled = self.interpreter.rule_for(manifest).replicas_path is not None and await view.is_autoscaled(key)
         now = _state(manifest, found, scaled)
         # After a start nothing is known, and a comparison saves applying everything once more.
         if key not in self.applied.in_step and not is_inherited(found):
-            wanted = manifest_to_apply(manifest, found, self.kinds, autoscaled=scaled)
+            wanted = self.interpreter.retain(manifest, found, autoscaled=scaled)
             self.applied.in_step[key] = now if covers(found, wanted) else ""
         return ObjectDiff(resource, manifest, found, is_ours, self.applied.in_step.get(key) == now, scaled)
 
@@ -142,7 +142,7 @@ class Applier:
         return True
 
     async def _create(self, writer: ObjectWriter, manifest: Json) -> Json:
-        body = manifest_to_apply(manifest, None, self.kinds)
+        body = self.interpreter.retain(manifest, None)
         try:
             return await writer.write(body, None)
         except NotFound as error:
@@ -154,13 +154,11 @@ class Applier:
     async def _update(self, writer: ObjectWriter, diff: ObjectDiff, found: Json) -> Json:
         manifest = diff.manifest
         is_predecessor = replacement.is_predecessor(found, manifest)
-        if is_predecessor and (kept := replacement.silently_kept(found, manifest)):
+        if is_predecessor and (kept := traits.silently_kept(found, manifest)):
             return await self._replace(writer, diff, found, f"{kept} cannot change")
         found = await writer.take_fields(found, manifest, is_ours=diff.is_ours)
         try:
-            return await writer.write(
-                manifest_to_apply(manifest, found, self.kinds, autoscaled=diff.is_autoscaled), found
-            )
+            return await writer.write(self.interpreter.retain(manifest, found, autoscaled=diff.is_autoscaled), found)
         except (Invalid, Forbidden) as error:
             if not is_predecessor or not await _could_be_created(writer, manifest):
                 raise
@@ -173,7 +171,7 @@ class Applier:
             raise Undeliverable(f"{key} on the member cannot be updated, and {obstacle}: {refusal}")
         if not await self.pause.allows_deleting(work):
             raise Undeliverable(f"{key} on the member must be replaced, but delivery is paused")
-        how = replacement.propagation(old, manifest)
+        how = traits.propagation(old, manifest)
         with self._span("delete", key):
             await writer.client.delete(diff.resource, Key.of(old), uid=old["metadata"]["uid"], propagation=how)
         self.pause.forget(work)
@@ -182,7 +180,7 @@ class Applier:
         return await self._create(writer, manifest)
 
     def _why_not_replace(self, diff: ObjectDiff) -> str:
-        if group_kind(diff.manifest) in replacement.HOLDS_DATA:
+        if group_kind(diff.manifest) in traits.HOLDS_DATA:
             return "is never replaced, since it holds data; delete it there to have the new one made"
         if self.tracked.work.spec.preserve_resources_on_deletion:
             return "preserveResourcesOnDeletion keeps it; delete it there to have the new one made"

@@ -14,7 +14,7 @@ from karmada_py.informers.member_objects import MemberObjects
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.resource import Key
 from karmada_py.manager.context import ControllerContext
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
 
 
 class ExecutionController:
@@ -28,7 +28,7 @@ class ExecutionController:
         destinations: DestinationInformer,
         members: MemberClients,
         member_objects: MemberObjects,
-        kinds: Kinds,
+        interpreter: Interpreter,
         pause: Pause,
         gate: DependencyGate,
         namespaces: MemberNamespaces,
@@ -40,7 +40,7 @@ class ExecutionController:
             works=works,
             destinations=destinations,
             member_objects=member_objects,
-            kinds=kinds,
+            kinds=interpreter,
             pause=pause,
             create_namespace=namespaces.create,
             must_wait=gate.must_wait,

@@ -12,11 +12,7 @@ from karmada_py.controllers.execution.writer import Undeliverable
 from karmada_py.engine.delivery.tracked_work import APPLIED, AUTOSCALED_REPLICAS
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Resource
-from karmada_py.workloads.fields import dig
-from karmada_py.workloads.interpreter.health import health, is_finished
-from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.interpreter.member_status import collect_status
-from karmada_py.workloads.interpreter.retention import retains_replicas
+from karmada_py.workloads.interpreter.chain import Interpreter
 
 DISPATCHING = "Dispatching"
 _LONGEST_MESSAGE = 2000
@@ -45,7 +41,7 @@ class Outcome:
     """Whether something differs that was not allowed to be sent."""
 
 
-async def dispatch(work: Work, applier: Applier, kinds: Kinds, may_send: Callable[[], bool]) -> Outcome:
+async def dispatch(work: Work, applier: Applier, interpreter: Interpreter, may_send: Callable[[], bool]) -> Outcome:
     outcome = Outcome()
     before = {each.identifier.ordinal: each for each in work.status.manifest_statuses}
     for ordinal, manifest in enumerate(work.spec.workload.manifests):
@@ -53,7 +49,7 @@ async def dispatch(work: Work, applier: Applier, kinds: Kinds, may_send: Callabl
         try:
             diff = await applier.diff(manifest)
             live, is_in_step = diff.live, diff.is_in_step
-            if not diff.is_ours and last and is_finished(manifest | {"status": last.status}, kinds):
+            if not diff.is_ours and last and interpreter.is_finished(manifest | {"status": last.status}):
                 outcome.statuses.append(last)  # to make it again would be to run it again
                 continue
             if not is_in_step and may_send():
@@ -66,11 +62,11 @@ async def dispatch(work: Work, applier: Applier, kinds: Kinds, may_send: Callabl
             outcome.problems.append(str(error))
         if diff is not None and live is not None:
             identifier = _identifier(ordinal, diff.resource, manifest)
-            state = health(live, kinds) if is_in_step else "Unknown"
+            state = interpreter.health(live) if is_in_step else "Unknown"
             outcome.statuses.append(
-                ManifestStatus(identifier=identifier, status=_status(diff, live, kinds), health=state)
+                ManifestStatus(identifier=identifier, status=_status(diff, live, interpreter), health=state)
             )
-        elif last and is_finished(manifest | {"status": last.status}, kinds):
+        elif last and interpreter.is_finished(manifest | {"status": last.status}):
             outcome.statuses.append(last)
     return outcome
 
@@ -102,9 +98,9 @@ def status_after(work: Work, outcome: Outcome, obstacle: Obstacle | None, now: d
     return work.status.replace(conditions=conditions, manifest_statuses=tuple(outcome.statuses))
 
 
-def _status(diff: ObjectDiff, live: Json, kinds: Kinds) -> Json | None:
-    status, path = collect_status(live, kinds), kinds.rule_for(live).replicas
-    if path and retains_replicas(diff.manifest, diff.is_autoscaled) and isinstance(count := dig(live, *path), int):
+def _status(diff: ObjectDiff, live: Json, interpreter: Interpreter) -> Json | None:
+    status = interpreter.reflect_status(live)
+    if (count := interpreter.autoscaled_replicas(diff.manifest, live, autoscaled=diff.is_autoscaled)) is not None:
         return (status or {}) | {AUTOSCALED_REPLICAS: count}
     return status
 

@@ -21,7 +21,7 @@ from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.template import TemplateKey
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class MemberExecutor:
         works: WorkInformer,
         destinations: DestinationInformer,
         member_objects: MemberObjects,
-        kinds: Kinds,
+        kinds: Interpreter,
         pause: Pause,
         connection: Callable[[], MemberConnection | None],
         create_namespace: CreateNamespace,
@@ -55,7 +55,7 @@ class MemberExecutor:
         """`must_wait(work)` says whether something that the Work needs has yet to reach the member."""
         self._context, self._cluster, self._settings = context, cluster, context.config.delivery
         self._works, self._destinations, self._objects = works, destinations, member_objects
-        self._kinds, self._pause, self._connection = kinds, pause, connection
+        self._interpreter, self._pause, self._connection = kinds, pause, connection
         self._create_namespace, self._must_wait = create_namespace, must_wait
         self._deleter = WorkDeleter(context, works, pause)
         self._queue = WorkQueue[Key](f"execution on {cluster}")
@@ -129,7 +129,7 @@ class MemberExecutor:
 
     async def _dispatch(self, tracked: TrackedWork, applier: Applier) -> None:
         work, key = tracked.work, Key.of(tracked.work)
-        outcome = await dispatch(work, applier, self._kinds, partial(self._may_send, tracked))
+        outcome = await dispatch(work, applier, self._interpreter, partial(self._may_send, tracked))
         obstacle = self._obstacle(tracked)
         if outcome.is_withheld and obstacle is None:
             return  # it is about to be looked at again
@@ -176,7 +176,7 @@ class MemberExecutor:
         if (view := self._open_view()) is None:
             return None
         events = self._context.events
-        return Applier(tracked, view, self._applied, self._kinds, self._create_namespace, self._pause, events)
+        return Applier(tracked, view, self._applied, self._interpreter, self._create_namespace, self._pause, events)
 
     def _open_view(self) -> MemberView | None:
         """None unless the member is ready and connected. What was cached before an outage is not trusted after it."""

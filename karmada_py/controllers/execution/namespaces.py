@@ -21,15 +21,16 @@ from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.drift import covers
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.management import with_fields_digest
 from karmada_py.workloads.manifest import portable
 from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides, apply_overrides
-from karmada_py.workloads.template import Template, read_template
+from karmada_py.workloads.template import Template
+from karmada_py.workloads.template_reader import read_template
 
 _WORKERS = 8
-_KINDS = Kinds()
+_INTERPRETER = Interpreter()
 
 _Place = tuple[str, str]
 """A cluster and a namespace."""
@@ -116,7 +117,9 @@ class MemberNamespaces:
         manifest = {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": on_host.key.name, **marks}}
         for policy in applicable_overrides(on_host, self._overrides.values()):
             try:
-                manifest = apply_overrides(manifest, [policy], lambda each: each.matches(cluster), _KINDS).manifest
+                manifest = apply_overrides(
+                    manifest, [policy], lambda each: each.matches(cluster), _INTERPRETER
+                ).manifest
             except OverrideFailed:
                 if policy.spec.resource_selectors:  # one without selectors was hardly written for namespaces
                     raise
@@ -147,7 +150,7 @@ class MemberNamespaces:
 
 
 def _read(raw: Json) -> Template:
-    return read_template(raw, _KINDS, keep_manifest=True)
+    return read_template(raw, _INTERPRETER, keep_manifest=True)
 
 
 def _is_made_by_us(live: Json) -> bool:

@@ -8,6 +8,7 @@ from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads import takeover
 from karmada_py.workloads.fields import dig, objects_at
+from karmada_py.workloads.interpreter.traits import SECRET
 from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.repeated_keys import with_repeats, without_repeats
 
@@ -44,7 +45,7 @@ class ObjectWriter:
         try:
             written = await self._apply(body, precondition)
         except ApiError as error:
-            if (self.resource.group, self.resource.kind) != ("", "Secret"):
+            if (self.resource.group, self.resource.kind) != SECRET:
                 raise
             raise _without_values(error, Key.of(body)) from None
         if takeover.is_inherited(written):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
+from karmada_py.api.keys import ORPHAN_FINALIZER
 from karmada_py.api.policy import Policy
 from karmada_py.controllers.placement.policy_status import PolicyStatuses
 from karmada_py.controllers.placement.queue import SchedulingQueue
@@ -24,9 +25,9 @@ from karmada_py.kube.resource import Key, Resource
 from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.spans import child_span
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.interpreter.kinds import is_built_in
+from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.selection import specificity
-from karmada_py.workloads.template import ORPHAN_FINALIZER, Api, Template, TemplateKey
+from karmada_py.workloads.template import Api, Template, TemplateKey
 
 log = logging.getLogger(__name__)
 

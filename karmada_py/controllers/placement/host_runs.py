@@ -8,15 +8,8 @@ from karmada_py.kube.client import ListOptions
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.manager.context import ControllerContext
+from karmada_py.workloads.interpreter.traits import MAKE_PODS
 from karmada_py.workloads.template import Template, TemplateKey
-
-_MAKE_PODS = frozenset(
-    {
-        ("", "ReplicationController"),
-        *(("apps", kind) for kind in ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet")),
-        *(("batch", kind) for kind in ("CronJob", "Job")),
-    }
-)
 
 
 class HostRuns:
@@ -39,7 +32,7 @@ class HostRuns:
         self._templates.subscribe(self._on_template)
 
     def __contains__(self, key: TemplateKey) -> bool:
-        if key[:2] not in _MAKE_PODS or self._templates_only.get(Key("", key.namespace)):
+        if key[:2] not in MAKE_PODS or self._templates_only.get(Key("", key.namespace)):
             return False
         return any(template.host_writes_status for template in self._templates.versions(key))
 

@@ -196,7 +196,7 @@ class PolicyStatuses:
                 findings.denials.append(watch.denial)
             elif problem := watch.problem if watch else self._templates.exclusions.kind_reason(*api):
                 findings.unusable_kinds.append(problem)
-            elif self._templates.kinds.lacks_rule(group_of(api[0]), api[1]):
+            elif self._templates.interpreter.lacks_rule(group_of(api[0]), api[1]):
                 findings.kinds_without_rule.append(" ".join(api))
         findings.missing_clusters += [name for name in named_clusters(policy.spec) if not self._exists(name)]
         if policy.spec.propagate_deps:

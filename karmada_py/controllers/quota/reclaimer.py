@@ -29,7 +29,7 @@ class Reclaimer:
     ) -> None:
         self._context, self._delay = context, context.config.quotas.reclaim_delay_seconds
         self._fleet, self._bindings = cache, bindings
-        self._kinds = templates.kinds
+        self._interpreter = templates.interpreter
         self._queue = WorkQueue[str]("reclaim")
         self._over_since: dict[str, dict[str, float]] = {}
         """By quota and resource. A restart begins the wait again, which errs towards leaving work running."""
@@ -73,8 +73,8 @@ class Reclaimer:
         """Whether it is ours to schedule, and its kind has a field for the count."""
         resource = binding.spec.resource
         group, _, version = resource.api_version.rpartition("/")
-        rule = self._kinds.rule(group, resource.kind, version)
-        return rule.replicas is not None and self._fleet.snapshot.profile_for(binding) is not None
+        rule = self._interpreter.rule(group, resource.kind, version)
+        return rule.revise_replicas is not None and self._fleet.snapshot.profile_for(binding) is not None
 
     async def _shrink(self, binding: Binding, shrunk: Binding, quota: str, resources: Sequence[str]) -> None:
         before, after = (sum(targets_of(each).values()) for each in (binding, shrunk))

@@ -7,7 +7,7 @@ one template. It does no I/O.
 from karmada_py.api import keys
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.workloads.fields import dig
-from karmada_py.workloads.interpreter.kinds import Definition
+from karmada_py.workloads.interpreter.crd import Definition
 from karmada_py.workloads.template import Template
 
 

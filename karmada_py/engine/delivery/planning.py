@@ -19,10 +19,10 @@ from karmada_py.engine.model.apportion import apportion
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.request import Strategy, targets_of
 from karmada_py.workloads.fields import dig
-from karmada_py.workloads.interpreter.kinds import KindRule
-from karmada_py.workloads.manifest import job_completions
+from karmada_py.workloads.interpreter.jobs import JOB, job_completions
+from karmada_py.workloads.interpreter.rule import KindRule
+from karmada_py.workloads.interpreter.traits import HOLDS_DATA
 from karmada_py.workloads.member_state import MemberObjectState
-from karmada_py.workloads.replacement import HOLDS_DATA
 from karmada_py.workloads.template import Template, TemplateKey
 
 
@@ -97,7 +97,7 @@ class _Planner:
         self._template, self._spec = situation.template, situation.binding.spec
         self._placed = targets_of(situation.binding)
         self._follows = self._spec.placement is None and not self._placed
-        self._is_counted = situation.rule.replicas is not None and (
+        self._is_counted = situation.rule.revise_replicas is not None and (
             self._spec.placement is not None or any(self._placed.values())
         )
         said = find_condition(situation.binding.status.conditions, SCHEDULED)
@@ -186,7 +186,7 @@ class _Planner:
         return {name: count for name, count in targets.items() if not self._is_stranded(name)}
 
     def _count(self, manifest: Json) -> int:
-        return self._s.rule.count_replicas(manifest) if self._is_counted else 1
+        return self._s.rule.get_replicas(manifest) if self._is_counted else 1
 
     def _purge(self, name: str) -> Purge:
         task = self._tasks.get(name)
@@ -227,10 +227,10 @@ class _Planner:
         """A divided Job's. A copy's share cannot change, so new copies divide what the remaining ones do not cover."""
         placement = self._spec.placement
         is_divided = placement is not None and Strategy.of(placement) is not Strategy.DUPLICATED
-        if self._template.key[:2] != ("batch", "Job") or not is_divided or not (total := self._all_completions()):
+        if self._template.key[:2] != JOB or not is_divided or not (total := self._all_completions()):
             return {}
         existing = {**self._s.strays, **{name: each.manifest for name, each in self._s.works.items()}}
-        if len({*targets, *existing}) == 1 and dig(self._template.load(), "spec", "completionMode") == "Indexed":
+        if len({*targets, *existing}) == 1 and self._template.is_indexed:
             return {}  # it is whole, and can be resized
         fixed = {name: job_completions(existing[name]) or 0 for name in targets if name in existing}
         new = sorted(targets.keys() - fixed.keys())

@@ -23,8 +23,8 @@ from karmada_py.engine.detector.claims import derived_id
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.workloads.drift import without_nulls
 from karmada_py.workloads.fields import with_metadata
-from karmada_py.workloads.interpreter.dependencies import dependencies
-from karmada_py.workloads.interpreter.kinds import Definition, Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.crd import Definition
 from karmada_py.workloads.management import as_managed
 from karmada_py.workloads.manifest import member_manifest
 from karmada_py.workloads.member_state import MemberObjectState
@@ -38,7 +38,7 @@ class Renderer:
     template: Template
     binding: Binding
     overrides: Sequence[Override]
-    kinds: Kinds
+    interpreter: Interpreter
     now: datetime
     definition: Definition | None = None
     warnings: set[str] = field(default_factory=set)
@@ -99,8 +99,10 @@ class Renderer:
         labels = self._id_labels(namespace, old)
         preserved = self._preserved_labels(cluster.metadata.name, old)
         replicas = max(share.scale_up.to, share.replicas or 0) if share.scale_up else share.replicas
-        manifest = member_manifest(self.template, self.kinds, replicas=replicas, completions=share.completions)
-        overridden = apply_overrides(manifest, self.overrides, lambda affinity: affinity.matches(cluster), self.kinds)
+        manifest = member_manifest(self.template, self.interpreter, replicas=replicas, completions=share.completions)
+        overridden = apply_overrides(
+            manifest, self.overrides, lambda affinity: affinity.matches(cluster), self.interpreter
+        )
         self.warnings.update(overridden.warnings)
         manifest = with_metadata(without_nulls(overridden.manifest), {**preserved, **labels}, {})
         manifest = self._annotated(as_managed(manifest, namespace, name), share, destination)
@@ -155,7 +157,7 @@ class Renderer:
     def _dependencies(self, manifest: Json, old: TrackedWork | None) -> set[Dependency]:
         if not self.binding.spec.propagate_deps:
             return set()
-        needs = set(dependencies(manifest, self.kinds))
+        needs = set(self.interpreter.dependencies(manifest))
         # Until the rollout is over, old pods may still need what the manifest no longer names.
         if old and (old.manifest != manifest or old.health != "Healthy"):
             needs |= old.dependencies

@@ -5,7 +5,7 @@ import re
 from karmada_py.api import keys
 from karmada_py.api.config import DetectorSettings
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.interpreter.kinds import is_built_in
+from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.template import Template, TemplateKey
 
 _RESERVED_NAMESPACES = re.compile(r"karmada-system|karmada-cluster|karmada-es-.*")

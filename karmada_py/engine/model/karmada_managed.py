@@ -3,7 +3,7 @@
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding
 from karmada_py.engine.model.binding_state import BindingState
-from karmada_py.workloads.interpreter.kinds import KindRule
+from karmada_py.workloads.interpreter.rule import KindRule
 from karmada_py.workloads.metadata import CLAIM_LABELS
 
 

@@ -14,10 +14,11 @@ from karmada_py.engine.model.karmada_managed import has_finished_everywhere, is_
 from karmada_py.engine.model.placed import BindingKey, PeerGroup
 from karmada_py.engine.model.resources import Amounts, amounts_of
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.jobs import is_job
+from karmada_py.workloads.interpreter.traits import MAY_HOLD_DATA
 
-_BUILT_IN_KINDS = Kinds()
-_MAY_HOLD_DATA = ("StatefulSet", "PersistentVolumeClaim", "PersistentVolume")
+_BUILT_IN = Interpreter()
 
 
 class Strategy(Enum):
@@ -141,9 +142,9 @@ def mobility_of(binding: Binding) -> Mobility:
         return recorded
     resource = binding.spec.resource
     if is_karmada_managed(binding):
-        if (rule := _BUILT_IN_KINDS.rule(group_of(resource.api_version), resource.kind)).finished:
+        if (rule := _BUILT_IN.rule(group_of(resource.api_version), resource.kind)).runs_to_completion:
             return Mobility.FINISHED if has_finished_everywhere(binding, rule) else Mobility.ANCHORED
-        # Only its template could say that it has no claims, and Karmada deletes the old copy as soon as it moves.
-        if resource.kind in _MAY_HOLD_DATA:
+        # Only its template could say that it has no PVCs, and Karmada deletes the old object as soon as it moves.
+        if resource.kind in MAY_HOLD_DATA:
             return Mobility.ANCHORED
-    return Mobility.ANCHORED if (resource.api_version, resource.kind) == ("batch/v1", "Job") else Mobility.FREE
+    return Mobility.ANCHORED if is_job(resource.api_version, resource.kind) else Mobility.FREE

@@ -20,4 +20,4 @@ def _on_each_cluster(state: State, work: SimulatedWorkload) -> Iterator[str]:
     for name in sorted(work.after.keys() & state.clusters.keys()) if policies else ():
         selects_cluster = methodcaller("matches", state.clusters[name])
         with suppress(OverrideFailed):  # the path may be one that an overrider which we did not keep makes
-            yield from apply_overrides(manifest, policies, selects_cluster, state.kinds).warnings
+            yield from apply_overrides(manifest, policies, selects_cluster, state.interpreter).warnings

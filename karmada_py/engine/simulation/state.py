@@ -23,10 +23,11 @@ from karmada_py.engine.model.member import Member
 from karmada_py.engine.simulation.advice import SimulatedExtenders
 from karmada_py.engine.simulation.objects import Object, Objects
 from karmada_py.workloads.fields import UnreadableObject, dig, read
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.overrides import images_only
 from karmada_py.workloads.ownership import last_written
-from karmada_py.workloads.template import Template, TemplateKey, read_template
+from karmada_py.workloads.template import Template, TemplateKey
+from karmada_py.workloads.template_reader import read_template
 
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 _PRIORITY_CLASS = ("scheduling.k8s.io", "PriorityClass")
@@ -57,7 +58,7 @@ class State:
     extenders: SimulatedExtenders = field(default_factory=SimulatedExtenders)
     taking_over: bool = False
     """The scheduler is about to start on these bindings, as opposed to seeing them change while it runs."""
-    kinds: Kinds = field(default_factory=Kinds)
+    interpreter: Interpreter = field(default_factory=Interpreter)
     clusters: dict[str, Cluster] = field(default_factory=dict)
     leaving: set[str] = field(default_factory=set)
     """The Clusters that are being deleted, which a simulation takes for an unjoin."""
@@ -88,15 +89,15 @@ def _cluster_key(name: str) -> TemplateKey:
 
 
 def read_state(objects: Objects, config: OperatorConfig, now: datetime, deleted: Collection[TemplateKey] = ()) -> State:
-    kinds = Kinds(config.custom_kinds)
-    state = State(config, now, deleted=deleted, kinds=kinds)
+    interpreter = Interpreter(config.custom_kinds)
+    state = State(config, now, deleted=deleted, interpreter=interpreter)
     for key, obj in objects.items():
         if key[:2] == _CRD and isinstance(obj, dict):
-            kinds.learn(obj)
+            interpreter.learn(obj)
     for key, obj in objects.items():
         try:
             if key not in deleted:
-                _add(state, key, obj, kinds)
+                _add(state, key, obj, interpreter)
         except UnreadableObject as error:
             state.unreadable[key] = Problem(tuple(error.field.split(".")), error.problem)
         except ValidationError as error:
@@ -104,7 +105,7 @@ def read_state(objects: Objects, config: OperatorConfig, now: datetime, deleted:
     return state
 
 
-def _add(state: State, key: TemplateKey, obj: Object, kinds: Kinds) -> None:
+def _add(state: State, key: TemplateKey, obj: Object, interpreter: Interpreter) -> None:
     if key[:2] in _OVERRIDES:
         state.overrides.add((key.namespace, key.name))
         if isinstance(obj, dict) and "spec" not in obj:  # a snapshot may hold only the metadata
@@ -114,7 +115,7 @@ def _add(state: State, key: TemplateKey, obj: Object, kinds: Kinds) -> None:
     elif model := model_for(obj["apiVersion"], obj["kind"]):
         _add_model(state, model.model_validate(obj), last_written(obj))
     else:
-        _add_template(state, key, obj, kinds)
+        _add_template(state, key, obj, interpreter)
 
 
 def _add_model(state: State, obj: Resource, written: datetime | None) -> None:
@@ -136,9 +137,9 @@ def _add_model(state: State, obj: Resource, written: datetime | None) -> None:
             state.quotas.append(obj)
 
 
-def _add_template(state: State, key: TemplateKey, raw: Json, kinds: Kinds) -> None:
-    state.templates[key] = read_template(raw, kinds)
-    if (pod_spec := kinds.rule_for(raw).pod_spec) and dig(raw, *pod_spec, "initContainers"):
+def _add_template(state: State, key: TemplateKey, raw: Json, interpreter: Interpreter) -> None:
+    state.templates[key] = read_template(raw, interpreter)
+    if (pod_spec := interpreter.rule_for(raw).pod_spec) and dig(raw, *pod_spec, "initContainers"):
         state.with_init_containers[key] = raw
     if key[:2] == _PRIORITY_CLASS:
         state.priority_classes[key.name] = read(raw, ("value",), int) or 0

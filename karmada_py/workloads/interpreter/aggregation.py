@@ -1,31 +1,25 @@
 """Adds the members' statuses up into the template's, so that kubectl on the host tells the truth about the fleet."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, objects_at
-from karmada_py.workloads.interpreter.member_status import POD_COUNTS
 from karmada_py.workloads.template import Template
 
 _Members = dict[str, Json]
-"""Each cluster's collected status, in order of name. It is empty while the cluster has reported none."""
+"""Each cluster's reflected status, in order of name. It is empty while the cluster has reported none."""
+
+Aggregate = Callable[[Template, Json, _Members], Json]
+"""Takes the template, its manifest and the members' statuses, and gives the template's whole status."""
 
 _JOB_COUNTS = ("active", "ready", "succeeded", "failed")
-_DISRUPTION_COUNTS = ("currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods")
 
 
-def aggregate_status(template: Template, statuses: Mapping[str, Json | None]) -> Json | None:
-    """The whole status that the template should have; None if it has it already, or its kind has no rule.
-
-    `statuses` has what `collect_status` gave for every cluster that should hold a copy, and None where none has come.
-    """
-    kind = template.key.group, template.key.kind
-    if kind not in POD_COUNTS and kind not in _RULES:
-        return None
+def changed_status(aggregate: Aggregate, template: Template, statuses: Mapping[str, Json | None]) -> Json | None:
+    """The status that the template should have; None if it has it already."""
     raw = template.load()
-    members = {cluster: statuses[cluster] or {} for cluster in sorted(statuses)}
-    status = _rollout(template, raw, members) if kind in POD_COUNTS else _RULES[kind](raw, members)
+    status = aggregate(template, raw, {cluster: statuses[cluster] or {} for cluster in sorted(statuses)})
     return None if _stated(status) == _stated(raw.get("status") or {}) else status
 
 
@@ -48,8 +42,19 @@ def _holds(status: Json, name: str) -> bool:
     return _condition(status, name).get("status") == "True"
 
 
-def _rollout(template: Template, raw: Json, members: _Members) -> Json:
-    status = _sums(POD_COUNTS[template.key.group, template.key.kind], members)
+def sums(*names: str) -> Aggregate:
+    return lambda template, raw, members: _sums(names, members)
+
+
+def latest(*names: str) -> Aggregate:
+    return lambda template, raw, members: {name: _latest(members.values(), name) for name in names}
+
+
+def rollout(pod_counts: Sequence[str]) -> Aggregate:
+    return lambda template, raw, members: _rollout(template, raw, members, _sums(pod_counts, members))
+
+
+def _rollout(template: Template, raw: Json, members: _Members, status: Json) -> Json:
     current = {
         cluster: member
         for cluster, member in members.items()
@@ -66,14 +71,14 @@ def _rollout(template: Template, raw: Json, members: _Members) -> Json:
     return status | {"observedGeneration": template.generation if observed else max(template.generation - 1, 0)}
 
 
-def _looks_unfinished(raw: Json, sums: Json) -> bool:
+def _looks_unfinished(raw: Json, totals: Json) -> bool:
     wanted = dig(raw, "spec", "replicas") or 0
     if raw["kind"] == "Deployment":
-        updated = sums["updatedReplicas"]
-        return bool(updated < max(wanted, sums["replicas"]) or sums["availableReplicas"] < updated)
+        updated = totals["updatedReplicas"]
+        return bool(updated < max(wanted, totals["replicas"]) or totals["availableReplicas"] < updated)
     if raw["kind"] == "DaemonSet":
-        return bool(min(sums["updatedNumberScheduled"], sums["numberAvailable"]) < sums["desiredNumberScheduled"])
-    return bool(sums["readyReplicas"] < wanted)
+        return bool(min(totals["updatedNumberScheduled"], totals["numberAvailable"]) < totals["desiredNumberScheduled"])
+    return bool(totals["readyReplicas"] < wanted)
 
 
 def _available(members: _Members) -> list[Json]:
@@ -105,7 +110,7 @@ def _latest(holders: Iterable[Json], name: str) -> str | None:
     return max((holder[name] for holder in holders if holder.get(name)), default=None)
 
 
-def _job(raw: Json, members: _Members) -> Json:
+def job(template: Template, raw: Json, members: _Members) -> Json:
     """The API server is strict here: counts never fall, the start never moves, and an outcome is final."""
     old: Json = raw.get("status") or {}
     if not members or _holds(old, "Complete") or _holds(old, "Failed"):
@@ -134,9 +139,13 @@ def _job_condition(name: str, reason: str, message: str, time: str | None) -> Js
     return {"type": name, "status": "True", "reason": reason, "message": message, "lastTransitionTime": time}
 
 
-def _load_balancer(raw: Json, members: _Members) -> Json:
-    if raw["kind"] == "Service" and dig(raw, "spec", "type") != "LoadBalancer":
+def service(template: Template, raw: Json, members: _Members) -> Json:
+    if dig(raw, "spec", "type") != "LoadBalancer":
         return raw.get("status") or {}
+    return load_balancer(template, raw, members)
+
+
+def load_balancer(template: Template, raw: Json, members: _Members) -> Json:
     merged: dict[tuple[bool, str, str], Json] = {}
     for member in members.values():
         for address in objects_at(member, "loadBalancer", "ingress"):
@@ -148,23 +157,10 @@ def _load_balancer(raw: Json, members: _Members) -> Json:
     return {"loadBalancer": {"ingress": [merged[key] for key in sorted(merged)]}}
 
 
-def _worst_phase(*worst_first: str) -> Callable[[Json, _Members], Json]:
-    def aggregate(raw: Json, members: _Members) -> Json:
+def worst_phase(*worst_first: str) -> Aggregate:
+    def aggregate(template: Template, raw: Json, members: _Members) -> Json:
         phases = {member.get("phase") for member in members.values()}
         phase = next((each for each in worst_first if each in phases or (each == "Pending" and None in phases)), None)
         return (raw.get("status") or {}) | {"phase": phase or "Pending"}
 
     return aggregate
-
-
-_RULES: dict[tuple[str, str], Callable[[Json, _Members], Json]] = {
-    ("batch", "Job"): _job,
-    ("batch", "CronJob"): lambda raw, members: {
-        name: _latest(members.values(), name) for name in ("lastScheduleTime", "lastSuccessfulTime")
-    },
-    ("", "Service"): _load_balancer,
-    ("networking.k8s.io", "Ingress"): _load_balancer,
-    ("", "PersistentVolumeClaim"): _worst_phase("Lost", "Pending", "Bound"),
-    ("", "Pod"): _worst_phase("Pending", "Running", "Failed", "Succeeded"),
-    ("policy", "PodDisruptionBudget"): lambda raw, members: _sums(_DISRUPTION_COUNTS, members),
-}

@@ -1,14 +1,13 @@
 """The objects that a template needs beside it, which `propagateDeps` sends along."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from karmada_py.api.base import Json
-from karmada_py.workloads.fields import dig, group_kind, objects_at
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.fields import Path, dig, objects_at
 from karmada_py.workloads.template import TemplateKey
 
-_Reference = tuple[str, Any]
+Reference = tuple[str, Any]
 """A kind and, if the object refers to one, a name."""
 
 _DRIVERS_WITH_SECRET = ("cephfs", "cinder", "flexVolume", "iscsi", "rbd", "scaleIO", "storageos")
@@ -24,32 +23,34 @@ _IN_VOLUME = (
 _ALWAYS_PRESENT = (("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt"))
 
 
-def dependencies(raw: Json, kinds: Kinds) -> tuple[TemplateKey, ...]:
-    """Sorted, without repeats. All are `v1` objects in the template's namespace."""
+def to_propagate(raw: Json, references: Iterable[Reference]) -> tuple[TemplateKey, ...]:
+    """The keys of those that the object really names and that a member may lack."""
     namespace = dig(raw, "metadata", "namespace")
     if not namespace:
         return ()
     found = {
         TemplateKey("", kind, namespace, name)
-        for kind, name in _references(raw, kinds)
+        for kind, name in references
         if name and isinstance(name, str) and (kind, name) not in _ALWAYS_PRESENT
     }
     return tuple(sorted(found))
 
 
-def _references(raw: Json, kinds: Kinds) -> Iterator[_Reference]:
-    if group_kind(raw) == ("networking.k8s.io", "Ingress"):
-        yield from (("Secret", entry.get("secretName")) for entry in objects_at(raw, "spec", "tls"))
-    if path := kinds.rule_for(raw).pod_spec:
-        # A StatefulSet makes these claims itself, one for each pod.
-        made = [
-            ("PersistentVolumeClaim", dig(claim, "metadata", "name"))
-            for claim in objects_at(raw, "spec", "volumeClaimTemplates")
-        ]
-        yield from (reference for reference in _in_pod(dig(raw, *path)) if reference not in made)
+def ingress_references(raw: Json) -> Iterator[Reference]:
+    return (("Secret", entry.get("secretName")) for entry in objects_at(raw, "spec", "tls"))
 
 
-def _in_pod(pod: Any) -> Iterator[_Reference]:
+def pod_references(path: Path, raw: Json) -> Iterator[Reference]:
+    """Those of the pod spec at `path`."""
+    # A StatefulSet makes these claims itself, one for each pod.
+    made = [
+        ("PersistentVolumeClaim", dig(claim, "metadata", "name"))
+        for claim in objects_at(raw, "spec", "volumeClaimTemplates")
+    ]
+    return (reference for reference in _in_pod(dig(raw, *path)) if reference not in made)
+
+
+def _in_pod(pod: Any) -> Iterator[Reference]:
     yield "ServiceAccount", dig(pod, "serviceAccountName") or dig(pod, "serviceAccount")
     for secret in objects_at(pod, "imagePullSecrets"):
         yield "Secret", secret.get("name")
@@ -63,7 +64,7 @@ def _in_pod(pod: Any) -> Iterator[_Reference]:
             yield "Secret", dig(source, "secret", "name")
 
 
-def _in_container(container: Json) -> Iterator[_Reference]:
+def _in_container(container: Json) -> Iterator[Reference]:
     for variable in objects_at(container, "env"):
         yield "ConfigMap", dig(variable, "valueFrom", "configMapKeyRef", "name")
         yield "Secret", dig(variable, "valueFrom", "secretKeyRef", "name")

@@ -4,55 +4,40 @@ Server-side apply keeps every field that we never state, such as a Service's IPs
 Pod's token volume. This module deals with the fields that we do state.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from karmada_py.api import keys
 from karmada_py.api.base import Json
-from karmada_py.workloads.fields import Path, copy_of, dig, drop, group_kind, group_of, objects_at, put
-from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.manifest import drop_generated_job_labels
+from karmada_py.workloads.fields import Path, copy_of, dig, drop, group_of, objects_at, put
+from karmada_py.workloads.interpreter.jobs import drop_generated_job_labels
 from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.ownership import operations_on, set_by_update
 from karmada_py.workloads.replacement import is_predecessor
 from karmada_py.workloads.template import TemplateKey
 
-_FIXED_ONCE_SET = {
-    ("", "Service"): ("clusterIP", "clusterIPs", "healthCheckNodePort"),
-    ("", "PersistentVolumeClaim"): ("volumeName",),
-    ("", "PersistentVolume"): ("claimRef",),
-    ("", "Pod"): ("nodeName", "serviceAccountName", "serviceAccount"),
-}
 _FIXED_IN_JOB = ("completions", "completionMode", "podFailurePolicy", "successPolicy", "backoffLimitPerIndex")
-_PULL_SECRETS, _SUSPEND = ("imagePullSecrets",), ("spec", "suspend")
+PULL_SECRETS = ("imagePullSecrets",)
 
 
-def manifest_to_apply(manifest: Json, live: Json | None, kinds: Kinds, *, autoscaled: bool = False) -> Json:
-    """`autoscaled` says that an HPA on the member scales the object. Neither argument is changed.
-
-    The result may carry `live`'s resourceVersion, and then applying it fails with a conflict if `live` was stale.
-    """
-    kind, rule = group_kind(manifest), kinds.rule_for(manifest)
-    shared = _PULL_SECRETS if kind == ("", "ServiceAccount") else _SUSPEND if rule.finished else None
-    if shared and (stated := dig(manifest, *shared)) is not None:
-        state = MemberObjectState.of(manifest)
-        state.last_stated = stated
-        manifest = state.written_to(manifest)
-    if live is None:
+def with_last_stated(manifest: Json, path: Path) -> Json:
+    """Records the template's value of a field that the member may change too, so that an edit of it can be told."""
+    if (stated := dig(manifest, *path)) is None:
         return manifest
-    manifest = copy_of(manifest)
-    if rule.replicas and retains_replicas(manifest, autoscaled) and not _must_scale_up(manifest, live, rule.replicas):
-        _keep(manifest, live, rule.replicas)
-    if kind == ("", "ServiceAccount"):
-        _keep_added_items(manifest, live, _PULL_SECRETS, _stated_pull_secrets(live))
-    if kind == ("", "Pod"):
-        _keep_added_items(manifest, live, ("spec", "tolerations"), [])
-    if shared == _SUSPEND and dig(manifest, *_SUSPEND) == MemberObjectState.of(live).last_stated:
-        _keep(manifest, live, _SUSPEND)  # a queueing controller decides, until the template's own value changes
-    # Keeping what a different object has fixed would pass that object off as this one.
-    if not _is_another_object(live, manifest):
-        _keep_fixed_fields(manifest, live)
-    return manifest
+    state = MemberObjectState.of(manifest)
+    state.last_stated = stated
+    return state.written_to(manifest)
+
+
+def keep_until_edited(manifest: Json, live: Json, path: Path) -> None:
+    """Leaves the field to the member, until the template's own value changes."""
+    if dig(manifest, *path) == MemberObjectState.of(live).last_stated:
+        _keep(manifest, live, path)
+
+
+def keep_replicas(manifest: Json, live: Json, path: Path) -> None:
+    if not _must_scale_up(manifest, live, path):
+        _keep(manifest, live, path)
 
 
 def retains_replicas(manifest: Json, autoscaled: bool) -> bool:
@@ -72,7 +57,7 @@ def autoscaled_by(autoscalers: Iterable[Json]) -> set[TemplateKey]:
 
 
 def _is_another_object(live: Json, manifest: Json) -> bool:
-    """A template from a backup has a new UID, but the same content."""
+    """Keeping what such an object has fixed would pass it off as this one. A restored template is not another."""
     revision = MemberObjectState.of(manifest).template_revision
     return is_predecessor(live, manifest) and MemberObjectState.of(live).template_revision != revision
 
@@ -85,8 +70,8 @@ def _must_scale_up(manifest: Json, live: Json, path: Path) -> bool:
 
 def _stated_pull_secrets(live: Json) -> list[Json]:
     """Those that a template put there. At a takeover that is all of them, unless a controller has written the list."""
-    if dig(live, "metadata", "labels", keys.MANAGED) is None and operations_on(live, _PULL_SECRETS) == {"Apply"}:
-        return objects_at(live, *_PULL_SECRETS)
+    if dig(live, "metadata", "labels", keys.MANAGED) is None and operations_on(live, PULL_SECRETS) == {"Apply"}:
+        return objects_at(live, *PULL_SECRETS)
     stated = MemberObjectState.of(live).last_stated
     return stated if isinstance(stated, list) else []
 
@@ -116,15 +101,32 @@ def _restate(manifest: Json, live: Json, path: Path, value: Any) -> None:
         manifest["metadata"]["resourceVersion"] = version
 
 
-def _keep_fixed_fields(manifest: Json, live: Json) -> None:
-    for name in _FIXED_ONCE_SET.get(group_kind(manifest), ()):
+def fixed_once_set(*names: str) -> Callable[[Json, Json], None]:
+    """For the fields of `spec` that cannot change once the member's object has them."""
+    return lambda manifest, live: _keep_fixed(manifest, live, names)
+
+
+def _keep_fixed(manifest: Json, live: Json, names: Iterable[str]) -> None:
+    if _is_another_object(live, manifest):
+        return
+    for name in names:
         if dig(manifest, "spec", name) and (value := dig(live, "spec", name)):
             manifest["spec"][name] = value
-    if group_kind(manifest) == ("batch", "Job"):
-        _keep_job(manifest, copy_of(live))
 
 
-def _keep_job(manifest: Json, live: Json) -> None:
+def service_account(manifest: Json, live: Json) -> None:
+    _keep_added_items(manifest, live, PULL_SECRETS, _stated_pull_secrets(live))
+
+
+def pod(manifest: Json, live: Json) -> None:
+    _keep_added_items(manifest, live, ("spec", "tolerations"), [])
+    _keep_fixed(manifest, live, ("nodeName", "serviceAccountName", "serviceAccount"))
+
+
+def job(manifest: Json, live: Json) -> None:
+    if _is_another_object(live, manifest):
+        return
+    live = copy_of(live)
     drop_generated_job_labels(live)
     # Until it first runs, a suspended Job may still be told where to run.
     unstarted = dig(live, "spec", "suspend") and not dig(live, "status", "startTime")

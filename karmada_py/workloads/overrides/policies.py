@@ -10,7 +10,8 @@ from karmada_py.api.base import Json
 from karmada_py.api.override import Override, Overriders
 from karmada_py.api.placement import ClusterAffinity
 from karmada_py.workloads.fields import copy_of, dig, group_kind
-from karmada_py.workloads.interpreter.kinds import Kinds
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.traits import SECRET
 from karmada_py.workloads.member_state import ORIGIN_ANNOTATIONS
 from karmada_py.workloads.overrides.overriders import Editor
 from karmada_py.workloads.overrides.patching import CannotOverride
@@ -42,7 +43,10 @@ def applicable_overrides(template: Template, policies: Iterable[Override]) -> li
 
 
 def apply_overrides(
-    manifest: Json, policies: Iterable[Override], selects_cluster: Callable[[ClusterAffinity], bool], kinds: Kinds
+    manifest: Json,
+    policies: Iterable[Override],
+    selects_cluster: Callable[[ClusterAffinity], bool],
+    interpreter: Interpreter,
 ) -> Overridden:
     """Applies what `applicable_overrides` gave to a copy of one member's manifest. Raises OverrideFailed."""
     rules = [
@@ -53,7 +57,7 @@ def apply_overrides(
     ]
     if not rules:
         return Overridden(manifest, {})
-    editor = Editor(copy_of(manifest), kinds.rule_for(manifest).pod_spec)
+    editor = Editor(copy_of(manifest), interpreter.rule_for(manifest).pod_spec)
     for policy, index, overriders in rules:
         name = f"{policy.KIND.kind} {'/'.join(filter(None, (policy.metadata.namespace, policy.metadata.name)))}"
         try:
@@ -65,7 +69,7 @@ def apply_overrides(
     origin = {key: value for key in ORIGIN_ANNOTATIONS if (value := dig(manifest, "metadata", "annotations", key))}
     editor.manifest["metadata"]["annotations"] |= origin
     applied = [(policy, overriders) for policy, _, overriders in rules]
-    record = _record(applied, secret=group_kind(manifest) == ("", "Secret"))
+    record = _record(applied, secret=group_kind(manifest) == SECRET)
     return Overridden(editor.manifest, record, editor.init_images.warnings())
 
 

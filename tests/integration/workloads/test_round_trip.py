@@ -5,10 +5,6 @@ import pytest
 from karmada_py.api import keys
 from karmada_py.sandbox.client import ref
 from karmada_py.sandbox.errors import SandboxError
-from karmada_py.workloads.interpreter.aggregation import aggregate_status
-from karmada_py.workloads.interpreter.health import health
-from karmada_py.workloads.interpreter.member_status import collect_status
-from karmada_py.workloads.interpreter.retention import manifest_to_apply
 from karmada_py.workloads.manifest import member_manifest
 from tests.support.builders.manifests import KINDS, container, holds, obj, template, workload
 
@@ -27,15 +23,15 @@ class Propagated:
     def deliver(self, **shares):
         manifest = member_manifest(self.template(), KINDS, **shares)
         manifest["metadata"]["namespace"] = self.member
-        return self.plane.apply(manifest_to_apply(manifest, self.plane.find(manifest), KINDS), "delivery")
+        return self.plane.apply(KINDS.retain(manifest, self.plane.find(manifest)), "delivery")
 
     def report(self, live, *statuses):
         """Writes the sum to the host. Each status is that of one more member holding `live`."""
         seen = {"observedGeneration": live["metadata"].get("generation")}
-        collected = {f"m{n}": collect_status(live | {"status": seen | each}, KINDS) for n, each in enumerate(statuses)}
-        if (status := aggregate_status(self.template(), collected)) is not None:
+        collected = {f"m{n}": KINDS.reflect_status(live | {"status": seen | each}) for n, each in enumerate(statuses)}
+        if (status := KINDS.aggregate_status(self.template(), collected)) is not None:
             self.plane.call("PUT", f"{self.plane.path(self.host)}/status", self.template().load() | {"status": status})
-        assert aggregate_status(self.template(), collected) is None, "it would be written for ever"
+        assert KINDS.aggregate_status(self.template(), collected) is None, "it would be written for ever"
         return self.plane.get(self.host)["status"]
 
     def rolled_out(self):
@@ -203,7 +199,7 @@ def test_healthy_is_what_kubectl_calls_done(propagate, plane, kind, spec, status
     app, ours, kubectls = propagate(workload(kind, **spec)), [], []
     for status in statuses:
         body = plane.get(app.host) | {"status": {"observedGeneration": 1, **status}}
-        ours.append(health(plane.call("PUT", f"{plane.path(app.host)}/status", body), KINDS) == "Healthy")
+        ours.append(KINDS.health(plane.call("PUT", f"{plane.path(app.host)}/status", body)) == "Healthy")
         try:
             kubectls.append(app.rolled_out())
         except SandboxError as error:

@@ -1,9 +1,9 @@
 """Raw objects for the tests of what a kind means."""
 
-from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.template import read_template
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.template_reader import read_template
 
-KINDS = Kinds()
+KINDS = Interpreter()
 API_VERSIONS = {
     **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), "apps/v1"),
     **dict.fromkeys(("Job", "CronJob"), "batch/v1"),

@@ -1,7 +1,7 @@
 import pytest
 
 from karmada_py.api import keys
-from karmada_py.workloads.interpreter.retention import autoscaled_by, manifest_to_apply
+from karmada_py.workloads.interpreter.retention import autoscaled_by
 from karmada_py.workloads.manifest import member_manifest
 from karmada_py.workloads.member_state import ORIGIN_ANNOTATIONS
 from tests.support.builders.manifests import KINDS, obj, template, workload
@@ -44,13 +44,13 @@ def test_prunes_what_each_cluster_fills_in(kind, body, expected):
 
 def test_a_members_pull_secrets_stay_beside_ours():
     ours, live = (obj("ServiceAccount", imagePullSecrets=[{"name": name}]) for name in ("ours", "theirs"))
-    assert manifest_to_apply(ours, live, KINDS)["imagePullSecrets"] == [{"name": "theirs"}, {"name": "ours"}]
+    assert KINDS.retain(ours, live)["imagePullSecrets"] == [{"name": "theirs"}, {"name": "ours"}]
     assert ours["imagePullSecrets"] == [{"name": "ours"}]
 
 
 def test_a_bound_claim_keeps_its_volume():
     ours, live = (obj("PersistentVolumeClaim", spec={"volumeName": name}) for name in ("ours", "theirs"))
-    assert manifest_to_apply(ours, live, KINDS) == live
+    assert KINDS.retain(ours, live) == live
 
 
 def test_finds_what_autoscalers_scale():
@@ -65,17 +65,17 @@ def test_a_pull_secret_that_the_template_drops_goes_and_the_members_own_stays():
     def account(*names):
         return obj("ServiceAccount", {"labels": {keys.MANAGED: "true"}}, imagePullSecrets=[{"name": n} for n in names])
 
-    live = manifest_to_apply(account("old"), None, KINDS)
+    live = KINDS.retain(account("old"), None)
     live["imagePullSecrets"].append({"name": "local"})
 
-    assert manifest_to_apply(account("new"), live, KINDS)["imagePullSecrets"] == [{"name": "local"}, {"name": "new"}]
-    assert manifest_to_apply(account(), live, KINDS)["imagePullSecrets"] == [{"name": "local"}]
+    assert KINDS.retain(account("new"), live)["imagePullSecrets"] == [{"name": "local"}, {"name": "new"}]
+    assert KINDS.retain(account(), live)["imagePullSecrets"] == [{"name": "local"}]
 
 
 def test_a_move_raises_an_autoscaled_count_only_once():
     ordered = workload(meta={"annotations": {keys.SCALE_TO: "20"}}, replicas=20)
     lowered = workload(meta={"annotations": {keys.SCALE_TO: "20"}}, replicas=9)
 
-    assert manifest_to_apply(ordered, workload(replicas=8), KINDS, autoscaled=True)["spec"]["replicas"] == 20
-    assert manifest_to_apply(ordered, workload(replicas=25), KINDS, autoscaled=True)["spec"]["replicas"] == 25
-    assert manifest_to_apply(ordered, lowered, KINDS, autoscaled=True)["spec"]["replicas"] == 9
+    assert KINDS.retain(ordered, workload(replicas=8), autoscaled=True)["spec"]["replicas"] == 20
+    assert KINDS.retain(ordered, workload(replicas=25), autoscaled=True)["spec"]["replicas"] == 25
+    assert KINDS.retain(ordered, lowered, autoscaled=True)["spec"]["replicas"] == 9

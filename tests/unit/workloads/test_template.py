@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from karmada_py.api import keys
 from karmada_py.workloads.fields import UnreadableObject, put
-from karmada_py.workloads.template import read_template
+from karmada_py.workloads.template_reader import read_template
 from tests.support.builders.manifests import KINDS, container, holds, obj, template, workload
 
 

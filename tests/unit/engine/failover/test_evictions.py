@@ -6,7 +6,6 @@ from karmada_py.api import keys
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.failover.timers import NEVER
 from karmada_py.engine.model.request import targets_of
-from karmada_py.workloads.interpreter.member_status import collect_status
 from tests.support.builders import cluster
 from tests.support.builders.failover import (
     NOT_READY,
@@ -168,7 +167,7 @@ def test_the_timer_starts_again_after_any_doubt(health, fleet):
     ],
 )
 def test_a_rollout_behind_its_old_pods_and_a_failed_job_stay(kind, status, evicted):
-    report = collect_status(obj(kind, spec={"replicas": 1}, status=status), KINDS)
+    report = KINDS.reflect_status(obj(kind, spec={"replicas": 1}, status=status))
     assert leaving(reporting(running({"a": 1}, failover=on_sickness(0)), report, a="Unhealthy"), ALL_WELL) == evicted
 
 

@@ -13,8 +13,8 @@ from karmada_py.engine.failover.descheduling import suspects
 from karmada_py.engine.failover.eviction import evicted
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED
 from karmada_py.engine.model.request import Mobility, mobility_of, targets_of
-from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.template import read_template
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.template_reader import read_template
 from tests.support.builders import (
     AGGREGATED,
     CORDON,
@@ -46,7 +46,7 @@ COMPLETE = {"conditions": [{"type": "Complete", "status": "True"}]}
 
 def bound(raw, placement, existing=None):
     holder = PropagationPolicy.model_validate(policy("default", placement))
-    binding = bind(read_template(raw, Kinds()), holder, existing)
+    binding = bind(read_template(raw, Interpreter()), holder, existing)
     return binding if existing else with_metadata(binding, creation_timestamp=NOW)
 
 

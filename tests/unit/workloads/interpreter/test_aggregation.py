@@ -1,9 +1,8 @@
 import pytest
 
 from karmada_py.api.failover import StatePreservation
-from karmada_py.workloads.interpreter.aggregation import aggregate_status
 from karmada_py.workloads.preserved_state import StateNotPreserved, preserved_labels
-from tests.support.builders.manifests import obj, template
+from tests.support.builders.manifests import KINDS, obj, template
 
 
 def test_load_balancers_are_merged_and_sorted():
@@ -16,18 +15,18 @@ def test_load_balancers_are_merged_and_sorted():
         "c": None,
     }
     merged = having({"hostname": "lb"}, {"ip": "192.0.2.1", "ports": [{"port": 80}, {"port": 443}]})
-    assert aggregate_status(template(obj("Service", spec={"type": "LoadBalancer"})), statuses) == merged
-    assert aggregate_status(template(obj("Service", spec={"type": "ClusterIP"})), statuses) is None
+    assert KINDS.aggregate_status(template(obj("Service", spec={"type": "LoadBalancer"})), statuses) == merged
+    assert KINDS.aggregate_status(template(obj("Service", spec={"type": "ClusterIP"})), statuses) is None
 
 
 def test_a_claim_is_bound_only_once_it_is_bound_everywhere():
     claim, bound = template(obj("PersistentVolumeClaim")), {"phase": "Bound"}
-    assert aggregate_status(claim, {"a": bound, "b": None}) == {"phase": "Pending"}
-    assert aggregate_status(claim, {"a": bound, "b": bound}) == bound
+    assert KINDS.aggregate_status(claim, {"a": bound, "b": None}) == {"phase": "Pending"}
+    assert KINDS.aggregate_status(claim, {"a": bound, "b": bound}) == bound
 
 
 def test_a_kind_without_a_rule_keeps_its_status():
-    assert aggregate_status(template(obj("Cache")), {"a": {"ready": 1}}) is None
+    assert KINDS.aggregate_status(template(obj("Cache")), {"a": {"ready": 1}}) is None
 
 
 def preserve(path):

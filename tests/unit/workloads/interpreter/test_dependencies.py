@@ -1,9 +1,8 @@
-from karmada_py.workloads.interpreter.dependencies import dependencies
 from tests.support.builders.manifests import KINDS, obj, workload
 
 
 def needs(raw):
-    return [f"{key.kind}/{key.name}" for key in dependencies(raw, KINDS)]
+    return [f"{key.kind}/{key.name}" for key in KINDS.dependencies(raw)]
 
 
 def test_finds_each_reference_of_a_pod_once():

@@ -2,10 +2,8 @@ import pytest
 
 from karmada_py.api.binding import AggregatedStatusItem
 from karmada_py.api.config.kinds import CustomKind
+from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.interpreter.diagnosis import Diagnosis, calls_for_failover
-from karmada_py.workloads.interpreter.health import diagnose, health
-from karmada_py.workloads.interpreter.kinds import Kinds
-from karmada_py.workloads.interpreter.member_status import collect_status
 from tests.support.builders.manifests import KINDS, holds, obj
 
 CANARY = {"updateStrategy": {"rollingUpdate": {"partition": 1}}}
@@ -41,11 +39,11 @@ BALANCED = {"type": "LoadBalancer"}
 )
 def test_judges_each_kind(kind, spec, status, expected):
     live = obj(kind, {"generation": 2}, spec={"replicas": 2, **spec}, status={"observedGeneration": 2, **status})
-    assert health(live, KINDS) == expected
+    assert KINDS.health(live) == expected
 
 
 def test_what_is_absent_is_unknown():
-    assert health(None, KINDS) == "Unknown"
+    assert KINDS.health(None) == "Unknown"
 
 
 def pods(total, updated, available, *conditions):
@@ -97,7 +95,7 @@ STAYS, MOVES = False, True
 )
 def test_the_host_learns_why_and_whether_that_calls_for_failover(kind, spec, status, said, failover):
     live = obj(kind, spec={"replicas": 2, **spec}, status=status)
-    item = AggregatedStatusItem(cluster_name="a", status=collect_status(live, KINDS), health=health(live, KINDS))
+    item = AggregatedStatusItem(cluster_name="a", status=KINDS.reflect_status(live), health=KINDS.health(live))
 
     found = Diagnosis.of(item)
 
@@ -107,8 +105,8 @@ def test_the_host_learns_why_and_whether_that_calls_for_failover(kind, spec, sta
 
 def test_a_custom_kind_is_quoted_from_the_condition_that_is_checked():
     check = {"path": '.status.conditions[?(@.type=="Ready")].status', "oneOf": ["True"]}
-    kinds = Kinds([CustomKind.model_validate({"group": "example.io", "kind": "Cache", "healthy": [check]})])
+    interpreter = Interpreter([CustomKind.model_validate({"group": "example.io", "kind": "Cache", "healthy": [check]})])
     conditions = [holds("Synced", message="fine"), holds("Ready", "False", message="no disk")]
 
-    assert diagnose(obj("Cache", status={"conditions": conditions}), kinds).message == "no disk"
-    assert diagnose(obj("Cache"), kinds).message == f"{check['path']} is not True"
+    assert interpreter.diagnose(obj("Cache", status={"conditions": conditions})).message == "no disk"
+    assert interpreter.diagnose(obj("Cache")).message == f"{check['path']} is not True"

@@ -1,0 +1,109 @@
+"""The last link of the interpreter's chain: the rule of each of Kubernetes' own kinds that needs one."""
+
+from karmada_py.api.config.kinds import FieldCheck
+from karmada_py.workloads.interpreter import aggregation, dependencies, health, member_status, pruning, retention
+from karmada_py.workloads.interpreter.health import tolerated
+from karmada_py.workloads.interpreter.replicas import ReplicaField
+from karmada_py.workloads.interpreter.rule import KindRule
+
+_POD_SPEC = ("spec", "template", "spec")
+
+
+def _rolling_out(diagnose: health.Diagnose, *pod_counts: str) -> KindRule:
+    """For a kind that rolls its pods out. `pod_counts` are the fields of its status that add up across clusters."""
+    return KindRule(
+        diagnose=diagnose,
+        reflect_status=member_status.rollout(pod_counts),
+        aggregate_status=aggregation.rollout(pod_counts),
+    ).with_pod_spec(_POD_SPEC)
+
+
+def _replicated(diagnose: health.Diagnose, *more_counts: str) -> KindRule:
+    rule = _rolling_out(diagnose, "replicas", "readyReplicas", "availableReplicas", *more_counts)
+    return rule.with_replicas(ReplicaField(("spec", "replicas")))
+
+
+def _condition_holds(name: str) -> FieldCheck:
+    return FieldCheck(path=f'.status.conditions[?(@.type=="{name}")].status', one_of=("True",))
+
+
+# Application failover never moves a kind whose health is `tolerated`: a Job would run again, and existing policies
+# count on the others staying.
+_RULES = {
+    ("apps", "Deployment"): _replicated(health.deployment, "updatedReplicas", "unavailableReplicas"),
+    ("apps", "StatefulSet"): _replicated(health.stateful_set, "updatedReplicas", "currentReplicas"),
+    ("apps", "ReplicaSet"): _replicated(health.replica_set, "fullyLabeledReplicas"),
+    ("apps", "DaemonSet"): _rolling_out(
+        health.daemon_set,
+        "currentNumberScheduled",
+        "desiredNumberScheduled",
+        "numberAvailable",
+        "numberMisscheduled",
+        "numberReady",
+        "numberUnavailable",
+        "updatedNumberScheduled",
+    ),
+    ("batch", "Job"): KindRule(
+        prune=pruning.job,
+        retain=retention.job,
+        diagnose=tolerated(health.job),
+        reflect_status=member_status.only("active", "ready", "succeeded", "failed", "startTime", "completionTime"),
+        aggregate_status=aggregation.job,
+    )
+    .with_replicas(ReplicaField(("spec", "parallelism"), limit=("spec", "completions")))
+    .with_pod_spec(_POD_SPEC)
+    .with_completion((_condition_holds("Complete"), _condition_holds("Failed"))),
+    ("batch", "CronJob"): KindRule(
+        aggregate_status=aggregation.latest("lastScheduleTime", "lastSuccessfulTime")
+    ).with_pod_spec(("spec", "jobTemplate", *_POD_SPEC)),
+    ("", "Pod"): KindRule(
+        prune=pruning.pod,
+        retain=retention.pod,
+        diagnose=health.pod,
+        reflect_status=member_status.only("phase"),
+        aggregate_status=aggregation.worst_phase("Pending", "Running", "Failed", "Succeeded"),
+    )
+    .with_replicas(ReplicaField(None))
+    .with_pod_spec(("spec",))
+    .with_completion((FieldCheck(path=".status.phase", one_of=("Succeeded", "Failed")),)),
+    ("", "ReplicationController"): KindRule(diagnose=tolerated(health.replica_set)).with_pod_spec(_POD_SPEC),
+    ("", "Service"): KindRule(
+        prune=pruning.service,
+        retain=retention.fixed_once_set("clusterIP", "clusterIPs", "healthCheckNodePort"),
+        diagnose=health.service,
+        aggregate_status=aggregation.service,
+    ),
+    ("networking.k8s.io", "Ingress"): KindRule(
+        diagnose=health.load_balancer,
+        aggregate_status=aggregation.load_balancer,
+        get_dependencies=dependencies.ingress_references,
+    ),
+    ("", "PersistentVolumeClaim"): KindRule(
+        retain=retention.fixed_once_set("volumeName"),
+        diagnose=health.volume_claim,
+        aggregate_status=aggregation.worst_phase("Lost", "Pending", "Bound"),
+    ),
+    ("", "PersistentVolume"): KindRule(
+        prune=pruning.volume, retain=retention.fixed_once_set("claimRef"), diagnose=tolerated(health.volume)
+    ),
+    ("", "ServiceAccount"): KindRule(
+        prune=pruning.service_account, retain=retention.service_account, shared_field=retention.PULL_SECRETS
+    ),
+    ("", "Secret"): KindRule(prune=pruning.secret),
+    ("", "Namespace"): KindRule(prune=pruning.namespace),
+    ("rbac.authorization.k8s.io", "ClusterRole"): KindRule(prune=pruning.cluster_role),
+    ("policy", "PodDisruptionBudget"): KindRule(
+        diagnose=health.disruption_budget,
+        aggregate_status=aggregation.sums("currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods"),
+    ),
+    ("autoscaling", "HorizontalPodAutoscaler"): KindRule(diagnose=tolerated(health.autoscaler)),
+    ("apiextensions.k8s.io", "CustomResourceDefinition"): KindRule(diagnose=tolerated(health.definition)),
+    ("apiregistration.k8s.io", "APIService"): KindRule(diagnose=tolerated(health.api_service)),
+}
+
+
+class BuiltInKinds:
+    """The rules of Kubernetes' own kinds, which hold in every version."""
+
+    def rule(self, group: str, kind: str, version: str, rest: KindRule) -> KindRule:
+        return _RULES.get((group, kind), rest)

@@ -1,0 +1,95 @@
+"""The operations that say what one kind means, and the links of the chain that answers them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Protocol, Self
+
+from karmada_py.api.base import Json
+from karmada_py.api.binding import ReplicaRequirements
+from karmada_py.api.config.kinds import FieldCheck
+from karmada_py.workloads.fields import Path
+from karmada_py.workloads.interpreter.aggregation import Aggregate
+from karmada_py.workloads.interpreter.dependencies import Reference, pod_references
+from karmada_py.workloads.interpreter.diagnosis import Diagnosis
+from karmada_py.workloads.interpreter.member_status import whole_status
+from karmada_py.workloads.interpreter.replicas import ReplicaField, pod_requirements
+
+ANY_VERSION = ""
+SUSPEND = ("spec", "suspend")
+
+
+@dataclass(frozen=True, slots=True)
+class KindRule:
+    """How each of Karmada's interpreter operations is done for one kind.
+
+    The defaults describe an unknown kind: it goes whole to each cluster, and is healthy once it exists.
+    """
+
+    has_replicas: bool = False
+    get_replicas: Callable[[Json], int] = lambda raw: 0
+    """InterpretReplica: the count. Raises UnreadableObject."""
+    get_requirements: Callable[[Json], ReplicaRequirements | None] = lambda raw: None
+    """InterpretReplica: what one replica needs. It is asked only if the kind has replicas. Raises UnreadableObject."""
+    revise_replicas: Callable[[Json, int], None] | None = None
+    """ReviseReplica: sets the count in the manifest. Without this, replicas cannot be divided among clusters."""
+    prune: Callable[[Json], None] = lambda manifest: None
+    """Prune: removes from the manifest what is true only of the host."""
+    retain: Callable[[Json, Json], None] = lambda manifest, live: None
+    """Retain: gives the manifest the values of the member's object that an apply must not change."""
+    diagnose: Callable[[Json], Diagnosis | None] = lambda live: None
+    """InterpretHealth: why the member's object is unhealthy, or None if it is healthy. Raises UnreadableObject."""
+    reflect_status: Callable[[Json, bool], Json | None] = whole_status
+    """InterpretStatus: what goes back to the host, given the member's object and whether it is healthy."""
+    aggregate_status: Aggregate | None = None
+    """AggregateStatus: the template's status, from the members'. Without this, the template's status is left alone."""
+    get_dependencies: Callable[[Json], Iterable[Reference]] = lambda raw: ()
+    """InterpretDependency: the objects that it needs beside it."""
+
+    runs_to_completion: bool = False
+    is_finished: Callable[[Json], bool] = lambda raw: False
+    """Whether the object has run to its end, well or badly."""
+
+    replica_field: ReplicaField | None = None
+    """Where the count is, so that it can be left to a member's autoscaler."""
+    pod_spec: Path | None = None
+    """Where the pod spec is, so that overrides can find its containers."""
+    shared_field: Path | None = None
+    """A field that both the template and the member's controllers write, whose last applied value is recorded."""
+
+    @property
+    def replicas_path(self) -> Path | None:
+        return self.replica_field.path if self.replica_field else None
+
+    def with_replicas(self, field: ReplicaField) -> Self:
+        """Answers the operations on the replica count from this field."""
+        revise = field.revise if field.path else None
+        return replace(self, has_replicas=True, replica_field=field, get_replicas=field.count, revise_replicas=revise)
+
+    def with_pod_spec(self, path: Path) -> Self:
+        """Answers requirements and dependencies from the pod spec at this path."""
+        return replace(
+            self,
+            pod_spec=path,
+            get_requirements=partial(pod_requirements, path),
+            get_dependencies=partial(pod_references, path),
+        )
+
+    def with_completion(self, checks: Sequence[FieldCheck]) -> Self:
+        """For a kind that has finished once any of the checks passes. A queueing controller may suspend it."""
+        return replace(
+            self,
+            runs_to_completion=True,
+            is_finished=lambda raw: any(check.passes(raw) for check in checks),
+            shared_field=self.shared_field or SUSPEND,
+        )
+
+
+class Link(Protocol):
+    """One source of rules in the interpreter's chain, such as the config."""
+
+    def rule(self, group: str, kind: str, version: str, rest: KindRule) -> KindRule:
+        """`rest` is what the later links answer. A link replaces the operations that it answers, and passes the rest.
+
+        It returns `rest` itself for a kind that it does not know. For ANY_VERSION, any version's rule will do.
+        """

@@ -1,0 +1,101 @@
+"""Reads a user's object into a `Template`, in one pass. The detector does this for every change of every template."""
+
+import hashlib
+import sys
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+from karmada_py.api.base import Json
+from karmada_py.api.keys import ORPHAN_FINALIZER
+from karmada_py.workloads.fields import UnreadableObject, dig, group_of, objects_at, read
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.jobs import is_indexed_job
+from karmada_py.workloads.metadata import without_bookkeeping
+from karmada_py.workloads.ownership import has_own_status_writer, host_chosen_fields, last_written
+from karmada_py.workloads.template import Owner, Template, TemplateKey, metadata_text, required_text
+
+
+def read_template(raw: Json, interpreter: Interpreter, keep_manifest: bool = False) -> Template:
+    """Raises UnreadableObject, which names the field. `raw` must have its apiVersion and kind, and is not changed."""
+    api_version, kind = sys.intern(required_text(raw, "apiVersion")), sys.intern(required_text(raw, "kind"))
+    name, rule = required_text(raw, "metadata", "name"), interpreter.rule_for(raw)
+    labels, annotations = _string_map(raw, "labels"), _string_map(raw, "annotations")
+    pod_spec = read(raw, rule.pod_spec, dict) if rule.pod_spec else None
+    created, written = _times(raw)
+    terminating = raw["metadata"].get("deletionTimestamp") is not None
+    return Template(
+        key=TemplateKey(sys.intern(group_of(api_version)), kind, sys.intern(metadata_text(raw, "namespace")), name),
+        api_version=api_version,
+        uid=metadata_text(raw, "uid"),
+        resource_version=metadata_text(raw, "resourceVersion"),
+        generation=read(raw, ("metadata", "generation"), int) or 0,
+        created=created,
+        written=written,
+        labels=labels,
+        annotations={key: value for key, value in annotations.items() if "karmada" in key},
+        terminating=terminating,
+        owner=_controller_owner(raw),
+        replicas=rule.get_replicas(raw),
+        requirements=rule.get_requirements(raw) if rule.has_replicas else None,
+        runs_to_completion=rule.runs_to_completion,
+        finished=rule.is_finished(raw),
+        has_pvcs=_has_pvcs(raw, pod_spec),
+        digest=_digest(raw, labels, annotations),
+        host_chosen=host_chosen_fields(raw),
+        host_writes_status=has_own_status_writer(raw),
+        manifest=_manifest(raw) if keep_manifest else None,
+        orphans_dependents=terminating and ORPHAN_FINALIZER in (read(raw, ("metadata", "finalizers"), list) or ()),
+        is_indexed=is_indexed_job(raw),
+    )
+
+
+def _string_map(raw: Json, section: str) -> dict[str, str]:
+    entries: dict[Any, Any] = read(raw, ("metadata", section), dict) or {}
+    for key, value in entries.items():
+        if not isinstance(key, str) or not isinstance(value, str):
+            raise UnreadableObject(f"metadata.{section}.{key}", "must be a string; put it in quotes")
+    return entries
+
+
+def _times(raw: Json) -> tuple[datetime | None, datetime | None]:
+    stamp = raw["metadata"].get("creationTimestamp")
+    try:
+        created = datetime.fromisoformat(str(stamp)) if stamp else None
+    except ValueError:
+        raise UnreadableObject("metadata.creationTimestamp", "must be a time like 2030-01-31T12:00:00Z") from None
+    if created and created.tzinfo is None:
+        created = created.replace(tzinfo=UTC)
+    return created, last_written(raw)
+
+
+def _controller_owner(raw: Json) -> Owner | None:
+    for owner in objects_at(raw, "metadata", "ownerReferences"):
+        if owner.get("controller"):
+            return Owner(str(owner.get("apiVersion")), str(owner.get("kind")), str(owner.get("name")))
+    return None
+
+
+def _has_pvcs(raw: Json, pod_spec: Json | None) -> bool:
+    mounts_one = any(volume.get("persistentVolumeClaim") for volume in objects_at(pod_spec, "volumes"))
+    return mounts_one or bool(dig(raw, "spec", "volumeClaimTemplates"))
+
+
+def _digest(raw: Json, labels: dict[str, str], annotations: dict[str, str]) -> str:
+    content = {**raw, "metadata": [without_bookkeeping(labels), without_bookkeeping(annotations)], "status": None}
+    return hashlib.blake2b(_dump(content, orjson.OPT_SORT_KEYS), digest_size=8).hexdigest()
+
+
+def _manifest(raw: Json) -> bytes:
+    metadata = {name: value for name, value in raw["metadata"].items() if name != "managedFields"}
+    # orjson leaves its result in a buffer that can be many times the size; the copy is exact.
+    return bytes(memoryview(_dump({**raw, "metadata": metadata})))
+
+
+def _dump(content: Json, options: int = 0) -> bytes:
+    try:
+        # YAML reads an unquoted key such as 8080 as a number.
+        return orjson.dumps(content, option=options | orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError as error:
+        raise UnreadableObject("the object", f"is not JSON: {error}") from None
