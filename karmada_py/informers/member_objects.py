@@ -154,7 +154,7 @@ class MemberObjects:
             view.close()
 
     def strays(self, api_version: str, key: TemplateKey, accounted_for: Collection[str]) -> dict[str, Json]:
-        """Our living copies of a template, on the clusters that are not accounted for."""
+        """The member objects made from a template, on the clusters that are not accounted for."""
         return {
             cluster: live
             for cluster, view in self._views.items()

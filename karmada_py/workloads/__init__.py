@@ -1,1 +1,1 @@
-"""What a kind means: its replicas, requests, dependencies, health and overrides."""
+"""Users' objects: how a template is read, interpreted and overridden, and how it is kept on a member."""

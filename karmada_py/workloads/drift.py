@@ -27,11 +27,11 @@ def fields_digest(manifest: Json) -> str:
 
 def fingerprint(manifest: Json, live: Json) -> str:
     """Changes with the manifest, and with any part of the member's object that applying the manifest could change."""
-    marks = [
+    stated = [
         [dig(live, "metadata", section, key) for key in dig(manifest, "metadata", section) or ()]
         for section in ("labels", "annotations")
     ]
-    return _digest([manifest, {**live, "metadata": marks, "status": None}])
+    return _digest([manifest, {**live, "metadata": stated, "status": None}])
 
 
 def without_nulls(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Carries state across a failover: `statePreservation` turns fields of the old copy's status into labels."""
+"""Carries state across a failover: `statePreservation` turns fields of the old object's status into labels."""
 
 import re
 

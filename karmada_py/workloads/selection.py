@@ -8,7 +8,7 @@ from karmada_py.workloads.template import Template
 
 
 class SelectorSpecificity(IntEnum):
-    """Karmada's implicit priority. NONE is false."""
+    """How closely a resource selector names a template: Karmada's implicit priority. NONE is false."""
 
     NONE = 0
     KIND = 1
@@ -18,10 +18,10 @@ class SelectorSpecificity(IntEnum):
 
 def specificity(selectors: Iterable[ResourceSelector], template: Template) -> SelectorSpecificity:
     """That of the best selector."""
-    return max((_closeness(selector, template) for selector in selectors), default=SelectorSpecificity.NONE)
+    return max((_specificity(selector, template) for selector in selectors), default=SelectorSpecificity.NONE)
 
 
-def _closeness(selector: ResourceSelector, template: Template) -> SelectorSpecificity:
+def _specificity(selector: ResourceSelector, template: Template) -> SelectorSpecificity:
     key = template.key
     if selector.kind != key.kind or selector.api_version != template.api_version:
         return SelectorSpecificity.NONE

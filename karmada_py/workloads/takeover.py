@@ -106,8 +106,8 @@ def _entries(live: Json, test: _Test) -> list[Json]:
 
 def _is_karmadas(entry: Json) -> bool:
     """Told by an annotation that only it writes, since its name is that of its program file."""
-    mark = dig(entry, "fieldsV1", "f:metadata", "f:annotations", f"f:{keys.MANAGED_ANNOTATIONS}")
-    return entry.get("operation") == "Update" and mark is not None
+    owned = dig(entry, "fieldsV1", "f:metadata", "f:annotations", f"f:{keys.MANAGED_ANNOTATIONS}")
+    return entry.get("operation") == "Update" and owned is not None
 
 
 def _is_tool(entry: Json) -> bool:

@@ -117,14 +117,14 @@ class BindingController:
         works = {cluster: each for cluster, each in all_works.items() if not must_go_first(each)}
         if template.runs_to_completion and not works and binding.spec.resource.uid not in ("", template.uid):
             return False  # the placement is still an earlier template's, and a Job is not moved once it has started
-        decided = plan(self._situation(template, binding, works))
+        decided = plan(self._delivery_input(template, binding, works))
         self._wait_for_workloads(key, decided)
         if self._awaits_verdict(key, binding, decided):
             return True
         policies = applicable_overrides(template, (each for store in self._overrides for each in store.values()))
         interpreter, definition = self._templates.interpreter, self._templates.definition_of(key)
         renderer = Renderer(template, binding, policies, interpreter, self._context.now(), definition)
-        clusters = sorted({*decided.shares, *decided.removals, *works} - (all_works.keys() - works.keys()))
+        clusters = sorted({*decided.desired, *decided.removals, *works} - (all_works.keys() - works.keys()))
         outcomes = await asyncio.gather(
             *(self._sync(renderer, decided, cluster, works.get(cluster)) for cluster in clusters),
             return_exceptions=True,
@@ -167,7 +167,7 @@ class BindingController:
     def _current(self, key: TemplateKey) -> Iterable[TrackedWork]:
         return (each for each in self._works.of_template(key).values() if not each.is_retired)
 
-    def _situation(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> DeliveryInput:
+    def _delivery_input(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> DeliveryInput:
         key = template.key
         # The Works are asked too, since a binding that was made again has yet to learn who needs it.
         required = {each.cluster for each in self._works.needing(key)}
@@ -188,14 +188,14 @@ class BindingController:
     async def _sync(self, renderer: Renderer, decided: DeliveryPlan, cluster: str, old: TrackedWork | None) -> str:
         """Brings one cluster's Work up to date. Returns why it cannot, or nothing."""
         destination, binding = self._destinations.get(cluster), renderer.binding
-        share, removal = decided.shares.get(cluster), decided.removals.get(cluster)
+        desired, removal = decided.desired.get(cluster), decided.removals.get(cluster)
         if old is None and destination is None:
             return "there is no such Cluster"
         if old.work.metadata.deletion_timestamp if old else destination and destination.leaving_since:
             return ""
-        if old is None or share is not None:
+        if old is None or desired is not None:
             name = old.work.metadata.name if old else self._works.name_for(renderer.template.key, cluster)
-            work = renderer.work(name, destination, share or DesiredWork(), old)
+            work = renderer.work(name, destination, desired or DesiredWork(), old)
         else:
             work = following_suspension(old.work, binding)
         if removal is not None:

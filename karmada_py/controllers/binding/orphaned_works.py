@@ -1,4 +1,4 @@
-"""Works whose binding or template is missing. Only a template that is known to be deleted takes its copies along."""
+"""Works whose binding or template is missing. Member objects go only if their template is known to be deleted."""
 
 import logging
 from datetime import timedelta

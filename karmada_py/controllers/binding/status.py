@@ -50,7 +50,7 @@ class StatusController:
         """The bindings that have been warned about, and have not been healthy since."""
         self._bindings.subscribe(self._on_binding)
         self._works.subscribe(self._on_work)
-        self._templates.subscribe(lambda key, *_: self._note(key if self._bindings.of_template(key) else None))
+        self._templates.subscribe(lambda key, *_: self._enqueue(key if self._bindings.of_template(key) else None))
         self._destinations.subscribe(self._on_destination)
 
     async def run(self) -> None:
@@ -62,8 +62,8 @@ class StatusController:
             return
         template = self._templates.get(key, binding.spec.resource.api_version)
         works = works_of(template.uid if template else "", binding, self._works.of_template(key))
-        said = {condition.type for condition in binding.status.conditions}
-        if said.isdisjoint((FULLY_APPLIED, WORKS_SYNCED)) and self._has_no_news(key, works):
+        types = {condition.type for condition in binding.status.conditions}
+        if types.isdisjoint((FULLY_APPLIED, WORKS_SYNCED)) and self._has_no_news(key, works):
             return
         with suppress(NotFound):
             summed = self._with_health(binding.replace(status=self._summary(binding, works)), works)
@@ -87,15 +87,15 @@ class StatusController:
         return left > 0
 
     def _summary(self, binding: Binding, works: Mapping[str, TrackedWork]) -> ResourceBindingStatus:
-        shares = targets_of(binding)
+        targets = targets_of(binding)
         items = tuple(
             status_item(
-                tracked, shares.get(cluster, 0), self._destinations.is_ready(cluster), self._templates.interpreter
+                tracked, targets.get(cluster, 0), self._destinations.is_ready(cluster), self._templates.interpreter
             )
             for cluster, tracked in sorted(works.items())
         )
         expected = _expected(binding)
-        lacking = [name for name in expected if name not in works or not _has_all(works[name], binding, shares)]
+        lacking = [name for name in expected if name not in works or not _has_all(works[name], binding, targets)]
         unsynced = find_condition(binding.status.conditions, WORKS_SYNCED)
         problem = f"Not yet applied on {names(lacking)}" if lacking else unsynced.message if unsynced else ""
         if not expected:
@@ -112,8 +112,8 @@ class StatusController:
         return binding.status.replace(aggregated_status=items, conditions=conditions)
 
     def _with_health(self, binding: Binding, works: Mapping[str, TrackedWork]) -> Binding:
-        key, shares, conditions = template_of(binding), targets_of(binding), binding.status.conditions
-        current = {name: name in works and _has_all(works[name], binding, shares) for name in _expected(binding)}
+        key, targets, conditions = template_of(binding), targets_of(binding), binding.status.conditions
+        current = {name: name in works and _has_all(works[name], binding, targets) for name in _expected(binding)}
         down = {name for name in current if not self._destinations.is_ready(name)}
         unsynced, now = find_condition(conditions, WORKS_SYNCED), self._context.now()
         verdict = judge_health(binding, current, down, unsynced.message if unsynced else "")
@@ -159,31 +159,31 @@ class StatusController:
         if changes := merge_patch_between(template.load().get("status") or {}, status):
             await self._templates.patch(template, {"status": changes}, subresource="status")
 
-    def _note(self, key: TemplateKey | None) -> None:
+    def _enqueue(self, key: TemplateKey | None) -> None:
         if key is not None:
             self._queue.add_after(key, self._context.config.delivery.status_interval_seconds)
 
     def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
         if new is not None:
-            self._note(template_of(new))
+            self._enqueue(template_of(new))
         elif old is not None:
             self._stalls.forget(template_of(old))
             self._faulty.discard(Key.of(old))
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         for tracked in filter(None, (old, new)):
-            self._note(tracked.template)
+            self._enqueue(tracked.template)
 
     def _on_destination(self, cluster: str) -> None:
         for tracked in self._works.on_cluster(cluster):
-            self._note(tracked.template)
+            self._enqueue(tracked.template)
 
 
 def status_item(
-    tracked: TrackedWork, share: int, is_cluster_ready: bool, interpreter: Interpreter
+    tracked: TrackedWork, replicas: int, is_cluster_ready: bool, interpreter: Interpreter
 ) -> AggregatedStatusItem:
     applied, status = tracked.applied, tracked.reported
-    health = tracked.health if is_cluster_ready and _has_share(tracked, share) else "Unknown"
+    health = tracked.health if is_cluster_ready and _has_replicas(tracked, replicas) else "Unknown"
     if (
         status
         and tracked.health != "Unknown"
@@ -219,18 +219,18 @@ def _expected(binding: Binding) -> set[str]:
     return {target.name for target in (*binding.spec.clusters, *required)}
 
 
-def _has_share(tracked: TrackedWork, share: int) -> bool:
+def _has_replicas(tracked: TrackedWork, replicas: int) -> bool:
     count = tracked.state.replicas
-    return count is None or count >= share
+    return count is None or count >= replicas
 
 
-def _has_all(tracked: TrackedWork, binding: Binding, shares: Mapping[str, int]) -> bool:
-    """Whether the member has the template as the binding knows it, with at least its share of the replicas."""
+def _has_all(tracked: TrackedWork, binding: Binding, targets: Mapping[str, int]) -> bool:
+    """Whether the member has the template as the binding knows it, with at least the replicas placed on it."""
     revision = MemberObjectState.of(tracked.manifest).template_revision
     is_latest = BindingState.of(binding).template_revision in (None, revision)
     return (
         is_latest
         and tracked.is_current
         and not tracked.is_retired
-        and _has_share(tracked, shares.get(tracked.cluster, 0))
+        and _has_replicas(tracked, targets.get(tracked.cluster, 0))
     )

@@ -123,7 +123,7 @@ class Applier:
         return live
 
     async def remove(self, manifest: Json, how: Removal, may_go: Callable[[], Awaitable[bool]]) -> bool:
-        """Deletes the object or, to release it, only our marks. False if `may_go`, asked last, says no."""
+        """Deletes the object, or only our labels and annotations. False if `may_go`, asked last, says no."""
         key, client = Key.of(manifest), self.view.connection.client
         served = await self.view.connection.discovery.resolve(manifest["apiVersion"], manifest["kind"])
         live = await client.get(served.resource, key) if served else None
@@ -164,11 +164,11 @@ class Applier:
                 raise
             return await self._replace(writer, diff, found, str(error))
 
-    async def _replace(self, writer: ObjectWriter, diff: ObjectDiff, old: Json, refusal: str) -> Json:
+    async def _replace(self, writer: ObjectWriter, diff: ObjectDiff, old: Json, rejection: str) -> Json:
         """Deletes an object that came from an earlier template and cannot be updated, and creates the new one."""
         work, manifest, key = self.tracked.work, diff.manifest, TemplateKey.of_manifest(old)
         if obstacle := self._why_not_replace(diff):
-            raise Undeliverable(f"{key} on the member cannot be updated, and {obstacle}: {refusal}")
+            raise Undeliverable(f"{key} on the member cannot be updated, and {obstacle}: {rejection}")
         if not await self.pause.allows_deleting(work):
             raise Undeliverable(f"{key} on the member must be replaced, but delivery is paused")
         how = traits.propagation(old, manifest)

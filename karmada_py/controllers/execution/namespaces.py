@@ -113,8 +113,8 @@ class MemberNamespaces:
     def _manifest(self, on_host: Template, cluster: Cluster) -> Json:
         """Raises OverrideFailed."""
         stated = on_host.load()["metadata"]
-        marks = {section: portable(stated.get(section) or {}) for section in ("labels", "annotations")}
-        manifest = {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": on_host.key.name, **marks}}
+        sections = {section: portable(stated.get(section) or {}) for section in ("labels", "annotations")}
+        manifest = {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": on_host.key.name, **sections}}
         for policy in applicable_overrides(on_host, self._overrides.values()):
             try:
                 manifest = apply_overrides(

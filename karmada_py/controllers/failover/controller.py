@@ -32,6 +32,8 @@ _OVERDUE = {Progress.MOVING: "its replacement is not healthy yet", Progress.STRA
 
 
 class FailoverController:
+    """The reconciler that adds graceful eviction tasks to bindings, and removes them when the move is over."""
+
     def __init__(self, context: ControllerContext, bindings: BindingInformer, clusters: Informer[Cluster]) -> None:
         self._context = context
         self._settings = context.config.failover

@@ -1,4 +1,4 @@
-"""The `descheduler` controller: moves replicas that a member's nodes cannot run to a cluster with room."""
+"""The `descheduler` controller: moves replicas that a member's nodes cannot run to a cluster with free capacity."""
 
 import asyncio
 import logging
@@ -34,6 +34,8 @@ _MEMBERS_AT_ONCE = 16
 
 
 class DeschedulerController:
+    """The descheduler: it looks for unschedulable pods on the members, and lowers those clusters' replica counts."""
+
     def __init__(
         self,
         context: ControllerContext,
@@ -92,25 +94,25 @@ class DeschedulerController:
                     log.log(logging.DEBUG if isinstance(error, Conflict) else logging.WARNING, "%s", error)
 
     async def _deschedule(self, binding: Binding, member: MemberConnection) -> None:
-        cluster, share = member.name, targets_of(binding)[member.name]
-        pods, now = await _pods_of(binding, member, share), self._context.now()
-        can_run = runnable(share, pods, self._settings.unschedulable_seconds, now)
-        if can_run == share:
+        cluster, replicas = member.name, targets_of(binding)[member.name]
+        pods, now = await _pods_of(binding, member, replicas), self._context.now()
+        can_run = runnable(replicas, pods, self._settings.unschedulable_seconds, now)
+        if can_run == replicas:
             return
         events, subject, topic = self._context.events, Subject.of(binding), f"deschedule {cluster}"
-        finding = f"Cluster {cluster} has no node for {share - can_run} of its {share} replicas"
+        problem = f"Cluster {cluster} has no node for {replicas - can_run} of its {replicas} replicas"
         until = after(now, self._settings.replica_limit_seconds)
         if (wanted := descheduled(binding, cluster, can_run, self._snapshot, until)) is None:
-            events.warning(subject, "DescheduleBindingFailed", f"{finding}, and no other has room", topic=topic)
+            events.warning(subject, "DescheduleBindingFailed", f"{problem}, and no other has room", topic=topic)
             return
         await self._bindings.write(binding, wanted)
-        message = f"{finding}; its share is now {targets_of(wanted).get(cluster, 0)}"
+        message = f"{problem}; its share is now {targets_of(wanted).get(cluster, 0)}"
         log.info("%s: %s", template_of(binding), message)
         events.normal(subject, "DescheduleBindingSucceed", message, topic=topic)
 
 
-async def _pods_of(binding: Binding, member: MemberConnection, share: int) -> list[Json]:
-    """Empty while the member runs another count than its share: in the middle of a move, or under an autoscaler."""
+async def _pods_of(binding: Binding, member: MemberConnection, replicas: int) -> list[Json]:
+    """Empty while the member runs another count than the binding's: in the middle of a move, or under an autoscaler."""
     reference, namespace = binding.spec.resource, binding.metadata.namespace
     served = await member.discovery.resolve(reference.api_version, reference.kind)
     live = served and await member.client.get(served.resource, Key(namespace, reference.name))
@@ -118,7 +120,7 @@ async def _pods_of(binding: Binding, member: MemberConnection, share: int) -> li
         selector = LabelSelector.model_validate(dig(live, "spec", "selector"))
     except ValidationError:
         return []
-    if dig(live, "spec", "replicas") != share or not (selector.match_labels or selector.match_expressions):
+    if dig(live, "spec", "replicas") != replicas or not (selector.match_labels or selector.match_expressions):
         return []
     labels = ",".join(f"{name}={value}" for name, value in selector.match_labels.items())
     pods = await member.client.list(_PODS, ListOptions(namespace, labels))

@@ -7,7 +7,7 @@ from karmada_py.kube.resource import Key
 
 
 class EvictionRateLimiter:
-    """Gives the waiting bindings their turns one at a time, the highest priority first."""
+    """A rate limiter for evictions. The waiting bindings take turns, the highest priority first."""
 
     def __init__(self, per_second: float, on_turn: Callable[[Key], None]) -> None:
         self._pause = 1 / per_second

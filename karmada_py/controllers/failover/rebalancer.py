@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 
 class RebalancerController:
+    """The reconciler of WorkloadRebalancers. It sets `rescheduleTriggeredAt` on the bindings that one names."""
+
     def __init__(
         self, context: ControllerContext, bindings: BindingInformer, rebalancers: Informer[WorkloadRebalancer]
     ) -> None:

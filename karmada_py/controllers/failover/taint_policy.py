@@ -18,6 +18,8 @@ _WORKERS = 2
 
 
 class TaintPolicyController:
+    """The reconciler that keeps each Cluster's taints as the ClusterTaintPolicies want them."""
+
     def __init__(
         self, context: ControllerContext, clusters: Informer[Cluster], taint_policies: Informer[ClusterTaintPolicy]
     ) -> None:

@@ -18,7 +18,7 @@ _MOST_QUOTED = 3
 
 
 class HealthReason(StrEnum):
-    """The reasons of the condition, worst first."""
+    """The reasons of a binding's `Healthy` condition, worst first."""
 
     NOT_APPLIED = "NotApplied"
     FAILED = "Failed"
@@ -36,7 +36,7 @@ FAULTS = (HealthReason.NOT_APPLIED, HealthReason.FAILED, HealthReason.STALLED)
 
 
 class HealthVerdict(NamedTuple):
-    """What the condition says."""
+    """The reason and message of a binding's `Healthy` condition."""
 
     reason: HealthReason
     message: str
@@ -49,7 +49,7 @@ class HealthVerdict(NamedTuple):
 
 
 class StallTimers:
-    """Tells a slow workload from a stuck one. The message of NotReady has its counts, so progress changes it."""
+    """The progress deadlines of workloads that are not ready. NotReady's message has counts, so progress shows."""
 
     def __init__(self) -> None:
         self._timers: dict[TemplateKey, tuple[str, datetime]] = {}

@@ -16,7 +16,8 @@ OVERDUE = "Overdue"
 _OURS = (MOVE_HELD, LEFT_BEHIND, WORKS_SYNCED)
 _MOST_NAMED = 10
 
-_Finding = tuple[str, ConditionStatus, str, str]
+_Condition = tuple[str, ConditionStatus, str, str]
+"""A type, a status, a reason and a message."""
 
 
 def names(items: Iterable[str], separator: str = ", ") -> str:
@@ -34,12 +35,12 @@ def conditions_for(
     patience: timedelta,
 ) -> tuple[Condition, ...]:
     """All the binding's conditions, with ours brought up to date."""
-    found: list[_Finding] = []
+    found: list[_Condition] = []
     conditions = binding.status.conditions
     if plan.move.held or plan.kept_for:
         reason, message = _why_held(plan)
-        said = find_condition(conditions, MOVE_HELD)
-        if said and said.last_transition_time and now - said.last_transition_time >= patience:
+        held = find_condition(conditions, MOVE_HELD)
+        if held and held.last_transition_time and now - held.last_transition_time >= patience:
             reason = OVERDUE
         found.append(
             (MOVE_HELD, "True", reason, f"Keeping what runs on {names({*plan.move.held, *plan.kept_for})} {message}")
@@ -54,7 +55,7 @@ def conditions_for(
     if failures:
         message = names((f"{cluster}: {cause}" for cluster, cause in failures.items()), "; ")
         found.append((WORKS_SYNCED, "False", "SyncWorkFailed", message))
-    current = {finding[0] for finding in found}
+    current = {each[0] for each in found}
     conditions = tuple(each for each in conditions if each.type not in _OURS or each.type in current)
     for name, status, reason, message in found:
         condition = Condition(type=name, status=status, reason=reason, message=message, last_transition_time=now)

@@ -11,6 +11,8 @@ from karmada_py.api.meta import find_condition
 
 @dataclass(frozen=True, slots=True)
 class Destination:
+    """A Cluster as delivery sees it: whether it is ready, pulls its Works, or is being unjoined."""
+
     cluster: Cluster = field(compare=False)
     is_ready: bool
     is_pull: bool

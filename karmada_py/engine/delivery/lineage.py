@@ -1,6 +1,6 @@
 """Tells a template that was deleted and created again from one that was restored. Both have a new UID.
 
-The witness is the Work. If it has been on the host all along, and so has the template's CRD, then somebody deleted that
+The Work tells which. If it has been on the host all along, and so has the template's CRD, then somebody deleted that
 one template. It does no I/O.
 """
 

@@ -1,4 +1,4 @@
-"""Decides, from a binding and the copies that exist, what each cluster should hold now. It does no I/O."""
+"""Decides, from a binding and its member objects, what each cluster should hold now. It does no I/O."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from karmada_py.api.conditions import SCHEDULED, is_observed_by_scheduler
 from karmada_py.api.failover import DIRECT_PURGE_MODES
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.delivery.destination import Destination
-from karmada_py.engine.delivery.moves import Copy, Move, Purge, ScaleUp, plan_move
+from karmada_py.engine.delivery.moves import Move, ObservedObject, Purge, ScaleUp, plan_move
 from karmada_py.engine.delivery.tracked_work import AUTOSCALED_REPLICAS, TrackedWork
 from karmada_py.engine.delivery.work_state import Retirement
 from karmada_py.engine.model.apportion import apportion
@@ -35,6 +35,8 @@ class User(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class DeliveryInput:
+    """Everything that the plan for one template depends on: its binding, its Works and their clusters."""
+
     template: Template
     rule: KindRule
     binding: Binding
@@ -53,89 +55,95 @@ class DeliveryInput:
 
 @dataclass(frozen=True, slots=True)
 class DesiredWork:
-    """What one cluster holds."""
+    """What the Work for one cluster should hold."""
 
     replicas: int | None = None
     completions: int | None = None
     grown_from: int | None = None
     is_dependency_only: bool = False
     is_frozen: bool = False
-    """It gets no more changes from the template, so that a bad one cannot break the copy that a move falls back on."""
+    """It gets no more changes from the template, so that a bad one cannot break what a move falls back on."""
     scale_up: ScaleUp | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Removal:
+    """The decision to retire a Work: why, and whether its object stays on the member."""
+
     reason: Retirement
     preserves: bool
 
 
 @dataclass(slots=True)
 class DeliveryPlan:
+    """The Works that one template should have now, and those that must be retired, by cluster."""
+
     move: Move
-    shares: dict[str, DesiredWork] = field(default_factory=dict)
+    desired: dict[str, DesiredWork] = field(default_factory=dict)
     removals: dict[str, Removal] = field(default_factory=dict)
     left_behind: list[str] = field(default_factory=list)
-    """The clusters that keep a copy although no move waits."""
+    """The clusters that keep an object although no move waits."""
     kept_for: dict[str, TemplateKey] = field(default_factory=dict)
-    """The clusters that keep a copy because a workload of the same application is still there, and that workload."""
+    """The clusters that keep the object for a workload of the same application, and that workload."""
     lacks_completions: bool = False
-    """Whether old copies of a Job are held because the remaining ones cannot take on their completions."""
+    """Whether old objects of a Job are held because the remaining ones cannot take on their completions."""
 
 
 def holds_data(template: Template) -> bool:
     return template.key[:2] in HOLDS_DATA and template.annotations.get(keys.DELETE_ON_MOVE) != "true"
 
 
-def plan(situation: DeliveryInput) -> DeliveryPlan:
-    return _Planner(situation).plan()
+def plan(given: DeliveryInput) -> DeliveryPlan:
+    return _Planner(given).plan()
 
 
 class _Planner:
-    def __init__(self, situation: DeliveryInput) -> None:
-        self._s = situation
-        self._template, self._spec = situation.template, situation.binding.spec
-        self._placed = targets_of(situation.binding)
+    """Works out one `DeliveryPlan`."""
+
+    def __init__(self, given: DeliveryInput) -> None:
+        self._input = given
+        self._template, self._spec = given.template, given.binding.spec
+        self._placed = targets_of(given.binding)
         self._follows = self._spec.placement is None and not self._placed
-        self._is_counted = situation.rule.revise_replicas is not None and (
+        self._is_counted = given.rule.revise_replicas is not None and (
             self._spec.placement is not None or any(self._placed.values())
         )
-        said = find_condition(situation.binding.status.conditions, SCHEDULED)
-        self._is_refused = said is not None and said.status == "False"
-        is_seen = is_observed_by_scheduler(situation.binding)
+        scheduled = find_condition(given.binding.status.conditions, SCHEDULED)
+        self._is_refused = scheduled is not None and scheduled.status == "False"
+        is_seen = is_observed_by_scheduler(given.binding)
         self._is_decided = self._spec.placement is None or (is_seen and not self._is_refused)
         self._tasks = {task.from_cluster: task for task in self._spec.graceful_eviction_tasks}
 
     def plan(self) -> DeliveryPlan:
-        copies = self._copies()
-        targets = self._targets(copies)
+        observed = self._observed()
+        targets = self._targets(observed)
         completions = self._completions(targets)
         lacks_completions = bool(completions) and sum(completions.values()) < self._all_completions()
         is_decided = self._is_decided and not lacks_completions and not any(map(self._is_leaving, self._placed))
         total = self._template.replicas if self._is_counted else 1
-        result = DeliveryPlan(plan_move(targets, copies, total=total, is_decided=is_decided))
+        result = DeliveryPlan(plan_move(targets, observed, total=total, is_decided=is_decided))
         result.lacks_completions = lacks_completions
-        for name in sorted({*result.move.counts, *copies, *self._s.works, *self._s.required}):
+        for name in sorted({*result.move.counts, *observed, *self._input.works, *self._input.required}):
             if not self._is_let_go(name):
                 self._settle(name, result, targets, completions.get(name))
         return result
 
     def _settle(self, name: str, result: DeliveryPlan, targets: Mapping[str, int], completions: int | None) -> None:
-        move, tracked = result.move, self._s.works.get(name)
+        move, tracked = result.move, self._input.works.get(name)
         is_pinned = name in move.counts and name not in targets and name not in move.held
         count = move.counts.get(name) if self._is_counted else None
         if name in move.counts and not is_pinned:
-            is_frozen = self._is_at_rest(tracked) or (name not in targets and name not in self._s.required)
+            is_frozen = self._is_at_rest(tracked) or (name not in targets and name not in self._input.required)
             scale_up = move.scale_ups.get(name) if name in targets else None
-            result.shares[name] = DesiredWork(
+            result.desired[name] = DesiredWork(
                 count, completions, move.grown_from.get(name), is_frozen=is_frozen, scale_up=scale_up
             )
-        elif name in self._s.required:
-            result.shares[name] = DesiredWork(is_dependency_only=True)
+        elif name in self._input.required:
+            result.desired[name] = DesiredWork(is_dependency_only=True)
         elif tracked and self._has_left(tracked):
             return
-        elif not (is_pinned or self._keeps_data()) and (user := self._s.user_on(name)):
-            result.shares[name] = DesiredWork(is_frozen=user.is_leaving)
+        elif not (is_pinned or self._keeps_data()) and (user := self._input.user_on(name)):
+            result.desired[name] = DesiredWork(is_frozen=user.is_leaving)
             result.kept_for[name] = user.key
         elif not (is_pinned or self._keeps_data()):
             inherited = (
@@ -146,7 +154,7 @@ class _Planner:
         elif self._is_leaving(name):
             result.removals[name] = Removal(Retirement.UNJOINED, preserves=True)
         else:
-            result.shares[name] = DesiredWork(count, is_dependency_only=not is_pinned, is_frozen=True)
+            result.desired[name] = DesiredWork(count, is_dependency_only=not is_pinned, is_frozen=True)
             result.left_behind.append(name)
 
     def _is_at_rest(self, tracked: TrackedWork | None) -> bool:
@@ -154,45 +162,47 @@ class _Planner:
         revision = tracked and MemberObjectState.of(tracked.manifest).template_revision
         return self._template.finished and revision == self._template.revision
 
-    def _copies(self) -> dict[str, Copy]:
+    def _observed(self) -> dict[str, ObservedObject]:
         """Those that a placement put there."""
-        copies = {}
-        for name, tracked in self._s.works.items():
+        observed = {}
+        for name, tracked in self._input.works.items():
             if tracked.state.is_dependency_only or (self._has_left(tracked) and name not in self._placed):
                 continue
-            destination = self._s.destination(name)
+            destination = self._input.destination(name)
             healthy = tracked.health == "Healthy" and destination is not None and destination.is_ready
             recorded = tracked.state.replicas if self._is_counted else None
             count = self._count(tracked.manifest) if recorded is None else recorded
-            if self._is_counted and BindingState.of(self._s.binding).quota_reclaimed_by is not None:
+            if self._is_counted and BindingState.of(self._input.binding).quota_reclaimed_by is not None:
                 count = min(count, self._placed.get(name, count))  # nothing is coming to replace what a quota took
-            # A retired copy may be half deleted, so it has to prove itself like a new one.
+            # A retired object may be half deleted, so it has to prove itself like a new one.
             grown_from = 0 if self._has_left(tracked) else tracked.state.grown_from
             autoscaled = dig(tracked.reported, AUTOSCALED_REPLICAS) if self._is_counted else None
             scale_up = ScaleUp(tracked.state.scaled_from or 0, tracked.scale_to) if tracked.scale_to else None
-            copies[name] = Copy(count, healthy, grown_from, self._purge(name), autoscaled, scale_up, tracked.is_current)
-        for name, live in () if self._follows else self._s.strays.items():
+            observed[name] = ObservedObject(
+                count, healthy, grown_from, self._purge(name), autoscaled, scale_up, tracked.is_current
+            )
+        for name, live in () if self._follows else self._input.strays.items():
             count = self._count(live)
-            # If it has just its share, the lost Work may have said that a move was waiting for it.
+            # If it has just the placement's count, the lost Work may have said that a move was waiting for it.
             grown_from = 0 if count == self._placed.get(name) or not self._is_counted else None
-            copies[name] = Copy(count, False, grown_from, self._purge(name))
-        return {name: copy for name, copy in copies.items() if not self._is_let_go(name)}
+            observed[name] = ObservedObject(count, False, grown_from, self._purge(name))
+        return {name: obj for name, obj in observed.items() if not self._is_let_go(name)}
 
-    def _targets(self, copies: Mapping[str, Copy]) -> dict[str, int]:
+    def _targets(self, observed: Mapping[str, ObservedObject]) -> dict[str, int]:
         if self._template.finished:
-            targets = {name: copy.replicas for name, copy in copies.items()}
+            targets = {name: obj.replicas for name, obj in observed.items()}
         else:
             targets = self._placed if self._is_counted else dict.fromkeys(self._placed, 1)
         return {name: count for name, count in targets.items() if not self._is_stranded(name)}
 
     def _count(self, manifest: Json) -> int:
-        return self._s.rule.get_replicas(manifest) if self._is_counted else 1
+        return self._input.rule.get_replicas(manifest) if self._is_counted else 1
 
     def _purge(self, name: str) -> Purge:
         task = self._tasks.get(name)
         if self._keeps_data() or (task and task.suppress_deletion):
             return Purge.NEVER
-        is_cleared = self._s.clears_when_refused and self._is_refused and not self._placed and not self._tasks
+        is_cleared = self._input.clears_when_refused and self._is_refused and not self._placed and not self._tasks
         if is_cleared or self._is_stranded(name) or (task and task.purge_mode in DIRECT_PURGE_MODES):
             return Purge.AT_ONCE
         return Purge.WHEN_REPLACED
@@ -201,39 +211,39 @@ class _Planner:
         return holds_data(self._template) and not self._spec.preserve_resources_on_deletion
 
     def _has_left(self, tracked: TrackedWork) -> bool:
-        """A copy that was retired with its template counts again, now that the template is back."""
+        """An object that was retired with its template counts again, now that the template is back."""
         return tracked.state.retired not in (None, Retirement.TEMPLATE_DELETED)
 
     def _is_leaving(self, name: str) -> bool:
-        return (destination := self._s.destination(name)) is not None and destination.leaving_since is not None
+        return (destination := self._input.destination(name)) is not None and destination.leaving_since is not None
 
     def _is_let_go(self, name: str) -> bool:
-        return (destination := self._s.destination(name)) is not None and destination.is_let_go
+        return (destination := self._input.destination(name)) is not None and destination.is_let_go
 
     def _is_stranded(self, name: str) -> bool:
-        """Whether its cluster is leaving, and the copy has nowhere to go."""
-        destination = self._s.destination(name)
+        """Whether its cluster is leaving, and the object has nowhere to go."""
+        destination = self._input.destination(name)
         if destination is None or destination.leaving_since is None:
             return False
         if self._template.finished or self._is_refused:
             return True
         has_new_place = self._is_decided and bool(self._placed) and name not in self._placed
-        return not has_new_place and destination.leaving_since <= self._s.unjoin_cutoff
+        return not has_new_place and destination.leaving_since <= self._input.unjoin_cutoff
 
     def _all_completions(self) -> int:
         return job_completions(self._template.load()) or 0
 
     def _completions(self, targets: Mapping[str, int]) -> dict[str, int]:
-        """A divided Job's. A copy's share cannot change, so new copies divide what the remaining ones do not cover."""
+        """A divided Job's. A Job's completions cannot change, so new Jobs divide what the others do not cover."""
         placement = self._spec.placement
         is_divided = placement is not None and Strategy.of(placement) is not Strategy.DUPLICATED
         if self._template.key[:2] != JOB or not is_divided or not (total := self._all_completions()):
             return {}
-        existing = {**self._s.strays, **{name: each.manifest for name, each in self._s.works.items()}}
+        existing = {**self._input.strays, **{name: each.manifest for name, each in self._input.works.items()}}
         if len({*targets, *existing}) == 1 and self._template.is_indexed:
             return {}  # it is whole, and can be resized
         fixed = {name: job_completions(existing[name]) or 0 for name in targets if name in existing}
         new = sorted(targets.keys() - fixed.keys())
         weights = [targets[name] for name in new]
-        shares = apportion(max(total - sum(fixed.values()), 0), weights if any(weights) else [1] * len(new))
-        return fixed | dict(zip(new, shares, strict=True))
+        parts = apportion(max(total - sum(fixed.values()), 0), weights if any(weights) else [1] * len(new))
+        return fixed | dict(zip(new, parts, strict=True))

@@ -1,4 +1,4 @@
-"""Turns one cluster's share of a template into its Work. It does no I/O."""
+"""Turns one cluster's part of a template into its Work. It does no I/O."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -35,6 +35,8 @@ from karmada_py.workloads.template import Template
 
 @dataclass(frozen=True, slots=True)
 class Renderer:
+    """Builds the Works of one binding: the template, with each cluster's replica count and overrides."""
+
     template: Template
     binding: Binding
     overrides: Sequence[Override]
@@ -44,24 +46,24 @@ class Renderer:
     warnings: set[str] = field(default_factory=set)
     """What the overrides had to say about the Works rendered so far."""
 
-    def work(self, name: str, destination: Destination | None, share: DesiredWork, old: TrackedWork | None) -> Work:
+    def work(self, name: str, destination: Destination | None, desired: DesiredWork, old: TrackedWork | None) -> Work:
         """There must be a destination or an old Work. Raises OverrideFailed."""
         # A binding that lags behind its template is about to change, or has been told to wait for something.
         is_behind = BindingState.of(self.binding).template_revision not in (None, self.template.revision)
-        counts = share.replicas, share.scale_up.to if share.scale_up else None
-        if old and (old.state.replicas, old.scale_to) == counts and (share.is_frozen or is_behind):
-            work = self._unchanged(old, share)
+        counts = desired.replicas, desired.scale_up.to if desired.scale_up else None
+        if old and (old.state.replicas, old.scale_to) == counts and (desired.is_frozen or is_behind):
+            work = self._unchanged(old, desired)
         elif destination is not None:
-            work = self._filled(name, destination, share, old)
+            work = self._filled(name, destination, desired, old)
         elif old is not None:
-            work = self._unchanged(old, share)
+            work = self._unchanged(old, desired)
         else:
             raise LookupError("a Work needs a cluster")
         state = WorkState.of(work)
         state.placement_digest = placement_digest(BindingState.of(self.binding).placement_key)
-        state.grown_from = share.grown_from
-        state.scaled_from = share.scale_up.start if share.scale_up else None
-        state.is_dependency_only = share.is_dependency_only
+        state.grown_from = desired.grown_from
+        state.scaled_from = desired.scale_up.start if desired.scale_up else None
+        state.is_dependency_only = desired.is_dependency_only
         state.retired = None
         if template_uid(work.spec.workload.manifests[0]) in ("", self.template.uid):
             self._record_lineage(state, old)
@@ -69,11 +71,11 @@ class Renderer:
         work = work.replace(spec=work.spec.replace(preserve_resources_on_deletion=preserves))
         return following_suspension(state.written_to(work), self.binding)
 
-    def _unchanged(self, old: TrackedWork, share: DesiredWork) -> Work:
+    def _unchanged(self, old: TrackedWork, desired: DesiredWork) -> Work:
         """The Work with the content that it has. After a restore, that content is the new template's."""
         is_restored = not old.is_of(self.template.uid) and not is_replaced(old, self.template, self.definition)
         # A Job is not passed off as the new one before the member has compared the two.
-        if not is_restored or (self.template.runs_to_completion and not share.is_frozen):
+        if not is_restored or (self.template.runs_to_completion and not desired.is_frozen):
             return old.work
         state = MemberObjectState.of(old.manifest)
         state.template_uid = self.template.uid
@@ -93,34 +95,34 @@ class Renderer:
         if self.definition and template.created and template.created >= self.definition.created:
             state.crd_uid = self.definition.uid
 
-    def _filled(self, name: str, destination: Destination, share: DesiredWork, old: TrackedWork | None) -> Work:
+    def _filled(self, name: str, destination: Destination, desired: DesiredWork, old: TrackedWork | None) -> Work:
         cluster = destination.cluster
         namespace = execution_namespace(cluster.metadata.name)
         labels = self._id_labels(namespace, old)
         preserved = self._preserved_labels(cluster.metadata.name, old)
-        replicas = max(share.scale_up.to, share.replicas or 0) if share.scale_up else share.replicas
-        manifest = member_manifest(self.template, self.interpreter, replicas=replicas, completions=share.completions)
+        replicas = max(desired.scale_up.to, desired.replicas or 0) if desired.scale_up else desired.replicas
+        manifest = member_manifest(self.template, self.interpreter, replicas=replicas, completions=desired.completions)
         overridden = apply_overrides(
             manifest, self.overrides, lambda affinity: affinity.matches(cluster), self.interpreter
         )
         self.warnings.update(overridden.warnings)
         manifest = with_metadata(without_nulls(overridden.manifest), {**preserved, **labels}, {})
-        manifest = self._annotated(as_managed(manifest, namespace, name), share, destination)
+        manifest = self._annotated(as_managed(manifest, namespace, name), desired, destination)
         work = old.work if old else Work(metadata=ObjectMeta(namespace=namespace, name=name), spec=WorkSpec())
         work = _holding(work.replace(metadata=work.metadata.replace(labels=work.metadata.labels | labels)), manifest)
         state = WorkState.of(work)
         self._name_binding(state)
         state.record_overrides(overridden.annotations)
-        state.replicas, state.preserved_labels = share.replicas, preserved
+        state.replicas, state.preserved_labels = desired.replicas, preserved
         state.dependencies = self._dependencies(manifest, old)
         return state.written_to(work)
 
-    def _annotated(self, manifest: Json, share: DesiredWork, destination: Destination) -> Json:
+    def _annotated(self, manifest: Json, desired: DesiredWork, destination: Destination) -> Json:
         state = MemberObjectState.of(manifest)
         self._name_binding(state)
         state.conflict_resolution = self._conflict_resolution()
-        if share.scale_up:
-            state.scale_to = share.scale_up.to
+        if desired.scale_up:
+            state.scale_to = desired.scale_up.to
         if destination.is_pull:
             state.list_managed_keys(manifest["metadata"]["labels"])
         return state.written_to(manifest)

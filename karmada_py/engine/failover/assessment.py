@@ -20,6 +20,8 @@ NEEDS_ATTENTION = "NeedsAttention"
 
 @dataclass(frozen=True, slots=True)
 class Timing:
+    """The failover controller's delays, from the config."""
+
     grace: float
     """Seconds that a move may take, unless its task says."""
     settle: float
@@ -28,6 +30,8 @@ class Timing:
 
 @dataclass(slots=True)
 class Assessment:
+    """What the failover controller has to do about one binding now: the evictions to start and to end."""
+
     binding: Binding
     """With its timers, tasks and condition brought up to date, but without the evictions, which wait their turn."""
     evictions: list[GracefulEvictionTask] = field(default_factory=list)
@@ -60,7 +64,7 @@ def assess(binding: Binding, outages: Outages, timing: Timing, now: datetime) ->
         state = BindingState.of(found.binding)
         state.unhealthy_since = {}
         found.binding = state.written_to(found.binding)
-    found.binding = _saying(found.binding, obstacles)
+    found.binding = _with_condition(found.binding, obstacles)
     return found
 
 
@@ -126,7 +130,7 @@ def _obstacle(reason: str, cause: Cause, why: str, now: datetime) -> Condition:
     return Condition(type=NEEDS_ATTENTION, status="True", reason=reason, message=message, last_transition_time=now)
 
 
-def _saying(binding: Binding, obstacles: list[Condition]) -> Binding:
+def _with_condition(binding: Binding, obstacles: list[Condition]) -> Binding:
     conditions = binding.status.conditions
     if obstacles:
         conditions = set_condition(conditions, obstacles[0])

@@ -17,6 +17,8 @@ TAINT_UNTOLERATED, APPLICATION_FAILURE = "TaintUntolerated", "ApplicationFailure
 
 @dataclass(frozen=True, slots=True)
 class Cause:
+    """A reason to evict a workload from one cluster, and the time at which it takes effect."""
+
     cluster: str
     due: datetime
     reason: str
@@ -25,16 +27,18 @@ class Cause:
     """The failover that the policy asks for. None if a taint alone drives the workload out."""
 
 
-def taint_cause(binding: Binding, cluster: str, standing: ClusterHealth, now: datetime, settle: float) -> Cause | None:
+def taint_cause(
+    binding: Binding, cluster: str, cluster_health: ClusterHealth, now: datetime, settle: float
+) -> Cause | None:
     """The taint that evicts first, if any does. A death counts only after `settle` seconds, to see who else dies."""
     behavior = binding.spec.failover.cluster if binding.spec.failover else None
     tolerations = _tolerations(binding)
     deadlines = [
         (_deadline(taint, _first_match(tolerations, taint), now), f"has the taint {taint.key}:NoExecute")
-        for taint in standing.taints
+        for taint in cluster_health.taints
         if taint.effect == "NoExecute"
     ]
-    if behavior and (death := standing.death):
+    if behavior and (death := cluster_health.death):
         # Policies written for Karmada tolerate these keys with the effect NoExecute.
         toleration = _first_match(tolerations, death.replace(effect="NoExecute")) or _first_match(tolerations, death)
         settled = after(death.time_added, settle) if death.time_added else now
@@ -43,14 +47,16 @@ def taint_cause(binding: Binding, cluster: str, standing: ClusterHealth, now: da
     return None if due == NEVER else Cause(cluster, due, TAINT_UNTOLERATED, f"cluster {cluster} {what}", behavior)
 
 
-def is_barred(binding: Binding, standing: ClusterHealth) -> bool:
+def is_barred(binding: Binding, cluster_health: ClusterHealth) -> bool:
     """Whether a taint keeps the scheduler from choosing the cluster. It does not count a toleration's seconds."""
     tolerations = _tolerations(binding)
-    return any(taint.effect != "PreferNoSchedule" and not _first_match(tolerations, taint) for taint in standing.taints)
+    return any(
+        taint.effect != "PreferNoSchedule" and not _first_match(tolerations, taint) for taint in cluster_health.taints
+    )
 
 
 def with_health_timers(binding: Binding, outages: Outages, now: datetime) -> Binding:
-    """Starts a timer for each unhealthy copy, and drops those of the others."""
+    """Starts a timer for each unhealthy object, and drops those of the others."""
     unhealthy: Iterable[str] = ()
     if binding.spec.failover and binding.spec.failover.application:
         reported = {item.cluster_name for item in binding.status.aggregated_status if calls_for_failover(item)}

@@ -34,8 +34,8 @@ def is_stuck(pod: Json, patience: float, now: datetime) -> bool:
     return False
 
 
-def runnable(share: int, pods: Iterable[Json], patience: float, now: datetime) -> int:
-    """How much of its share a cluster can run. A stuck surge pod of a rollout takes nothing from what has a node."""
+def runnable(replicas: int, pods: Iterable[Json], patience: float, now: datetime) -> int:
+    """How many of its replicas a cluster can run. A stuck surge pod of a rollout does not count against them."""
     live = [
         pod
         for pod in pods
@@ -43,19 +43,19 @@ def runnable(share: int, pods: Iterable[Json], patience: float, now: datetime) -
     ]
     stuck = sum(is_stuck(pod, patience, now) for pod in live)
     on_nodes = sum(bool(dig(pod, "spec", "nodeName")) for pod in live)
-    return min(share, max(share - stuck, on_nodes))
+    return min(replicas, max(replicas - stuck, on_nodes))
 
 
 def descheduled(binding: Binding, cluster: str, can_run: int, snapshot: Snapshot, until: datetime) -> Binding | None:
-    """Lowers the cluster's share towards `can_run`, as far as the others have room. None if they have none."""
+    """Lowers the cluster's replicas towards `can_run`, as far as the others have free capacity; else None."""
 
-    def leaves_a_placement(share: int) -> bool:
-        decision = snapshot.decide(_limited(binding, cluster, share, until))
-        return decision is not None and decision.is_placed and decision.clusters.get(cluster, 0) <= share
+    def leaves_a_placement(replicas: int) -> bool:
+        decision = snapshot.decide(_limited(binding, cluster, replicas, until))
+        return decision is not None and decision.is_placed and decision.clusters.get(cluster, 0) <= replicas
 
-    shares = range(can_run, targets_of(binding).get(cluster, 0))
-    lowest = bisect_left(shares, True, key=leaves_a_placement)
-    return _limited(binding, cluster, shares[lowest], until) if lowest < len(shares) else None
+    counts = range(can_run, targets_of(binding).get(cluster, 0))
+    lowest = bisect_left(counts, True, key=leaves_a_placement)
+    return _limited(binding, cluster, counts[lowest], until) if lowest < len(counts) else None
 
 
 def without_expired_limits(binding: Binding, now: datetime) -> Binding:
@@ -69,13 +69,13 @@ def without_expired_limits(binding: Binding, now: datetime) -> Binding:
     return state.written_to(binding)
 
 
-def _limited(binding: Binding, cluster: str, share: int, until: datetime) -> Binding:
+def _limited(binding: Binding, cluster: str, replicas: int, until: datetime) -> Binding:
     clusters = tuple(
-        target.replace(replicas=share) if target.name == cluster else target
+        target.replace(replicas=replicas) if target.name == cluster else target
         for target in binding.spec.clusters
-        if share or target.name != cluster
+        if replicas or target.name != cluster
     )
     state = BindingState.of(binding)
-    state.replica_limits = {**state.replica_limits, cluster: share}
+    state.replica_limits = {**state.replica_limits, cluster: replicas}
     state.replica_limits_until = {**state.replica_limits_until, cluster: until}
     return state.written_to(binding.replace(spec=binding.spec.replace(clusters=clusters)))

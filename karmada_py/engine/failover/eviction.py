@@ -57,7 +57,7 @@ def ended(binding: Binding, task: GracefulEvictionTask) -> Binding:
 
 
 def undone(binding: Binding, task: GracefulEvictionTask) -> Binding:
-    """Gives the cluster back its replicas in the same write, so that its copy is never left unclaimed."""
+    """Gives the cluster back its replicas in the same write, so that its object is never left unclaimed."""
     target, binding = way_back(binding, task), ended(binding, task)
     if target is None:
         return binding

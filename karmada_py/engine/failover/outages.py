@@ -18,7 +18,7 @@ def is_readiness_taint(key: str, effect: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class ClusterHealth:
-    """One cluster, without all that changes while it works."""
+    """A Cluster's taints and readiness, without the fields that change while it works."""
 
     taints: tuple[Taint, ...] = ()
     death: Taint | None = None
@@ -42,6 +42,8 @@ class ClusterHealth:
 
 @dataclass(frozen=True, slots=True)
 class Outages:
+    """The clusters that are dead or tainted NoExecute, and whether so many are dead that failover is paused."""
+
     clusters: Mapping[str, ClusterHealth]
     repelling: frozenset[str]
     dead: int
@@ -49,11 +51,11 @@ class Outages:
 
     @classmethod
     def of(cls, clusters: Iterable[Cluster], pause_above: float) -> Self:
-        standings = {cluster.metadata.name: ClusterHealth.of(cluster) for cluster in clusters}
-        repelling = frozenset(name for name, standing in standings.items() if standing.repels)
-        dead = sum(standing.death is not None for standing in standings.values())
+        by_name = {cluster.metadata.name: ClusterHealth.of(cluster) for cluster in clusters}
+        repelling = frozenset(name for name, cluster_health in by_name.items() if cluster_health.repels)
+        dead = sum(cluster_health.death is not None for cluster_health in by_name.values())
         # One dead member is no sign of a fault on our side, however small the fleet.
-        return cls(standings, repelling, dead, dead > 1 and dead / len(standings) > pause_above)
+        return cls(by_name, repelling, dead, dead > 1 and dead / len(by_name) > pause_above)
 
     def is_dead(self, cluster: str) -> bool:
         return cluster in self.clusters and self.clusters[cluster].death is not None

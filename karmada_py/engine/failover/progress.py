@@ -1,4 +1,4 @@
-"""How far an eviction has come, and so whether its task may end. Old copies are delivery's to remove."""
+"""How far an eviction has come, and so whether its task may end. Old objects are delivery's to remove."""
 
 from datetime import datetime
 from enum import Enum, auto
@@ -16,36 +16,40 @@ from karmada_py.workloads.fields import dig
 
 
 class Progress(Enum):
+    """The phase of a graceful eviction task."""
+
     MOVING = auto()
     STRANDED = auto()
     """No other cluster can take the replicas."""
     KEPT = auto()
-    """The task is there to keep the old copy, or to keep the workload from going back."""
+    """The task is there to keep the old object, or to keep the workload from going back."""
     DONE = auto()
     CALLED_OFF = auto()
     """It had nowhere to go, and may now stay."""
 
 
 def progress_of(
-    binding: Binding, task: GracefulEvictionTask, standing: ClusterHealth | None, now: datetime, is_overdue: bool
+    binding: Binding, task: GracefulEvictionTask, cluster_health: ClusterHealth | None, now: datetime, is_overdue: bool
 ) -> Progress:
-    """`standing` is that of the cluster being left, or None if it is gone."""
+    """`cluster_health` is that of the cluster being left, or None if it is gone."""
     if task.suppress_deletion is False:
         return Progress.DONE
-    is_repelled = standing is not None and taint_cause(binding, task.from_cluster, standing, now, 0) is not None
-    is_refused = _scheduler_says(binding) == "False"
+    is_repelled = (
+        cluster_health is not None and taint_cause(binding, task.from_cluster, cluster_health, now, 0) is not None
+    )
+    is_refused = _scheduled_status(binding) == "False"
     if task.suppress_deletion and not (is_refused and way_back(binding, task)):
         return Progress.KEPT
     if is_refused:
-        may_stay = standing is not None and not is_repelled and _is_worth_another_try(binding, task, is_overdue)
+        may_stay = cluster_health is not None and not is_repelled and _is_worth_another_try(binding, task, is_overdue)
         return Progress.CALLED_OFF if may_stay else Progress.STRANDED
     if not _has_arrived(binding, task, is_overdue):
         return Progress.MOVING
     # Under a toleration that has run out, only the task stops the scheduler from sending the workload back.
-    return Progress.KEPT if standing and is_repelled and not is_barred(binding, standing) else Progress.DONE
+    return Progress.KEPT if cluster_health and is_repelled and not is_barred(binding, cluster_health) else Progress.DONE
 
 
-def _scheduler_says(binding: Binding) -> str:
+def _scheduled_status(binding: Binding) -> str:
     condition = find_condition(binding.status.conditions, SCHEDULED)
     return condition.status if condition else ""
 
@@ -53,14 +57,14 @@ def _scheduler_says(binding: Binding) -> str:
 def _is_worth_another_try(binding: Binding, task: GracefulEvictionTask, is_overdue: bool) -> bool:
     if task.reason != APPLICATION_FAILURE:
         return task.reason == TAINT_UNTOLERATED  # why anyone else evicted it, we cannot know
-    copy = next((item for item in binding.status.aggregated_status if item.cluster_name == task.from_cluster), None)
-    if copy is None:
+    item = next((item for item in binding.status.aggregated_status if item.cluster_name == task.from_cluster), None)
+    if item is None:
         # Starting afresh where it was would drop the state that the task carries, so that is the last resort.
         return is_overdue or not task.preserved_label_state
-    # An evicted copy gets no more changes, and the template's newest may be the cure.
-    revision = dig(copy.status, "resourceTemplateRevision")
+    # An evicted object gets no more changes, and the template's newest may be the cure.
+    revision = dig(item.status, "resourceTemplateRevision")
     is_outdated = bool(revision) and revision != BindingState.of(binding).template_revision
-    return is_overdue or is_outdated or copy.health == "Healthy"
+    return is_overdue or is_outdated or item.health == "Healthy"
 
 
 def _has_arrived(binding: Binding, task: GracefulEvictionTask, is_overdue: bool) -> bool:
@@ -68,7 +72,7 @@ def _has_arrived(binding: Binding, task: GracefulEvictionTask, is_overdue: bool)
     targets = targets_of(binding).keys()
     if not is_scheduled(binding) or any(health.get(name) != "Healthy" for name in targets):
         return False
-    # Were the cluster free again while it has the sick copy, the scheduler could adopt that very copy.
-    sick_copy_is_gone = task.reason != APPLICATION_FAILURE or task.from_cluster not in health
-    # Health can lag behind a new share. A member's autoscaler can also keep the count below that share for good.
-    return is_overdue or (sick_copy_is_gone and targets <= running_on(binding))
+    # Were the cluster free again while it has the unhealthy object, the scheduler could adopt that very object.
+    unhealthy_is_gone = task.reason != APPLICATION_FAILURE or task.from_cluster not in health
+    # Health can lag behind a new count. A member's autoscaler can also keep the replicas below that count for good.
+    return is_overdue or (unhealthy_is_gone and targets <= running_on(binding))

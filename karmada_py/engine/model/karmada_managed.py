@@ -1,4 +1,4 @@
-"""Bindings that Karmada's detector keeps. They lack the marks that ours leaves, and we do not see their templates."""
+"""Bindings that Karmada's detector keeps. They lack our annotations, and we do not see their templates."""
 
 from karmada_py.api import keys
 from karmada_py.api.binding import Binding
@@ -24,7 +24,7 @@ def is_abandoned(binding: Binding) -> bool:
 def has_finished_everywhere(binding: Binding, rule: KindRule) -> bool:
     """By the statuses that Karmada collects from the members."""
     finished = {
-        copy.cluster_name for copy in binding.status.aggregated_status if rule.is_finished({"status": copy.status})
+        item.cluster_name for item in binding.status.aggregated_status if rule.is_finished({"status": item.status})
     }
     running = {target.name for target in binding.spec.clusters if target.replicas}
     return bool(running) and running <= finished

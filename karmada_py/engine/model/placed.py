@@ -10,6 +10,8 @@ from karmada_py.engine.model.resources import PODS, Amounts
 
 
 class BindingKey(NamedTuple):
+    """The namespace and name of a binding."""
+
     namespace: str
     """Empty for a ClusterResourceBinding."""
     name: str
@@ -52,6 +54,8 @@ def taken_by(replicas: int, each: Amounts) -> dict[str, int]:
 
 @dataclass(frozen=True, slots=True)
 class Placed:
+    """A binding's entry in the scheduler's cache: its clusters, its requests and the replicas that are assumed."""
+
     key: BindingKey
     clusters: Mapping[str, int]
     each: Amounts = field(default_factory=dict)

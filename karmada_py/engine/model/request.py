@@ -22,6 +22,8 @@ _BUILT_IN = Interpreter()
 
 
 class Strategy(Enum):
+    """How a placement's `replicaScheduling` assigns replicas to clusters."""
+
     DUPLICATED = auto()
     STATIC_WEIGHT = auto()
     DYNAMIC_WEIGHT = auto()

@@ -7,6 +7,8 @@ from karmada_py.engine.model.request import Request, Strategy
 
 
 class Trigger(StrEnum):
+    """Why a binding is being scheduled."""
+
     NONE = "none"
     POLICY = "policy"
     """The placement is new or was edited."""

@@ -8,7 +8,7 @@ from karmada_py.api.base import Json
 from karmada_py.api.config.kinds import CustomKind, FieldCheck
 from karmada_py.api.jsonpath import parse_path
 from karmada_py.workloads.fields import dig, group_of, objects_at
-from karmada_py.workloads.interpreter.diagnosis import Ailment, Diagnosis
+from karmada_py.workloads.interpreter.diagnosis import Diagnosis, UnhealthyReason
 from karmada_py.workloads.interpreter.health import UNOBSERVED, is_observed
 from karmada_py.workloads.interpreter.replicas import ReplicaField
 from karmada_py.workloads.interpreter.rule import ANY_VERSION, KindRule
@@ -44,8 +44,8 @@ class ConfiguredKinds:
 def _diagnose(checks: Sequence[FieldCheck], is_finished: Callable[[Json], bool], live: Json) -> Diagnosis | None:
     # Not every controller reports the generation that it has seen, or reports it as a number.
     if isinstance(dig(live, "status", "observedGeneration"), int) and not is_observed(live):
-        return Diagnosis(Ailment.NOT_READY, UNOBSERVED)
-    reason = Ailment.FAILED if is_finished(live) else Ailment.NOT_READY
+        return Diagnosis(UnhealthyReason.NOT_READY, UNOBSERVED)
+    reason = UnhealthyReason.FAILED if is_finished(live) else UnhealthyReason.NOT_READY
     return next((Diagnosis(reason, _message(check, live)) for check in checks if not check.passes(live)), None)
 
 

@@ -12,8 +12,8 @@ from karmada_py.workloads.fields import dig
 _LONGEST_MESSAGE = 500
 
 
-class Ailment(StrEnum):
-    """The ways of being unhealthy."""
+class UnhealthyReason(StrEnum):
+    """The `reason` in the diagnosis of an unhealthy member object."""
 
     NOT_READY = "NotReady"
     """It may only need time."""
@@ -27,7 +27,7 @@ class Ailment(StrEnum):
 class Diagnosis:
     """What is wrong with one object on one member."""
 
-    reason: Ailment
+    reason: UnhealthyReason
     message: str
     tolerated: bool = False
     """Application failover leaves it where it is: it still serves in full, or another cluster would be no cure."""
@@ -41,9 +41,9 @@ class Diagnosis:
         """None unless the item is Unhealthy. Karmada's agent says no more than that."""
         if item.health != "Unhealthy":
             return None
-        said = dig(item.status, keys.DIAGNOSIS)
-        reason = next((each for each in Ailment if each == dig(said, "reason")), Ailment.NOT_READY)
-        return cls(reason, str(dig(said, "message") or "it is not healthy"), dig(said, "tolerated") is True)
+        reported = dig(item.status, keys.DIAGNOSIS)
+        reason = next((each for each in UnhealthyReason if each == dig(reported, "reason")), UnhealthyReason.NOT_READY)
+        return cls(reason, str(dig(reported, "message") or "it is not healthy"), dig(reported, "tolerated") is True)
 
 
 def calls_for_failover(item: AggregatedStatusItem) -> bool:

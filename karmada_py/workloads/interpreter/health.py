@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, objects_at, read
-from karmada_py.workloads.interpreter.diagnosis import Ailment, Diagnosis
+from karmada_py.workloads.interpreter.diagnosis import Diagnosis, UnhealthyReason
 
 UNOBSERVED = "its controller has not seen the latest change"
 
@@ -39,7 +39,7 @@ def _message(holder: Json, otherwise: str) -> str:
 
 
 def _waiting(message: str) -> Diagnosis:
-    return Diagnosis(Ailment.NOT_READY, message)
+    return Diagnosis(UnhealthyReason.NOT_READY, message)
 
 
 def _short_of(have: int, need: int, state: str) -> Diagnosis | None:
@@ -48,7 +48,7 @@ def _short_of(have: int, need: int, state: str) -> Diagnosis | None:
 
 def _refused_pods(live: Json) -> Diagnosis | None:
     failure = _condition(live, "ReplicaFailure", "True")
-    return Diagnosis(Ailment.FAILED, _message(failure, "it cannot create its pods")) if failure else None
+    return Diagnosis(UnhealthyReason.FAILED, _message(failure, "it cannot create its pods")) if failure else None
 
 
 def tolerated(rule: Diagnose) -> Diagnose:
@@ -66,9 +66,9 @@ def deployment(live: Json) -> Diagnosis | None:
     )
     conditions = objects_at(live, "status", "conditions")
     if overdue := next((each for each in conditions if each.get("reason") == "ProgressDeadlineExceeded"), None):
-        found = _refused_pods(live) or Diagnosis(Ailment.FAILED, _message(overdue, ""))
+        found = _refused_pods(live) or Diagnosis(UnhealthyReason.FAILED, _message(overdue, ""))
     elif found and dig(live, "spec", "paused") and pods > updated:
-        found = Diagnosis(Ailment.SUSPENDED, f"its rollout is paused, and {found.message}")
+        found = Diagnosis(UnhealthyReason.SUSPENDED, f"its rollout is paused, and {found.message}")
     elif found:
         found = _refused_pods(live) or found
     # Old pods that stand in for new ones make an unfinished rollout, but no outage.
@@ -112,13 +112,13 @@ def _updates_on_delete(live: Json) -> bool:
 def job(live: Json) -> Diagnosis | None:
     """Healthy while it gets on with its work, and once it has completed."""
     if failure := _condition(live, "Failed", "True") or _condition(live, "FailureTarget", "True"):
-        return Diagnosis(Ailment.FAILED, _message(failure, "it has failed"))
+        return Diagnosis(UnhealthyReason.FAILED, _message(failure, "it has failed"))
     succeeded, completions = _count(live, "succeeded"), read(live, ("spec", "completions"), int)
     is_done = succeeded >= (1 if completions is None else completions)
     if is_done or _condition(live, "Complete", "True") or _condition(live, "SuccessCriteriaMet", "True"):
         return None
     if dig(live, "spec", "suspend") or _condition(live, "Suspended", "True"):
-        return Diagnosis(Ailment.SUSPENDED, "it is suspended")
+        return Diagnosis(UnhealthyReason.SUSPENDED, "it is suspended")
     if dig(live, "spec", "parallelism") == 0:
         return None
     if _count(live, "active"):
@@ -129,7 +129,7 @@ def job(live: Json) -> Diagnosis | None:
         return _waiting("it has not started")
     if any(dig(live, "status", name) for name in ("failed", "terminating", "uncountedTerminatedPods")):
         return _waiting("it is waiting to start another pod")
-    return Diagnosis(Ailment.FAILED, "it cannot create a pod; its Events on the member say why")
+    return Diagnosis(UnhealthyReason.FAILED, "it cannot create a pod; its Events on the member say why")
 
 
 def pod(live: Json) -> Diagnosis | None:
@@ -137,7 +137,7 @@ def pod(live: Json) -> Diagnosis | None:
     if phase == "Succeeded" or (phase == "Running" and _condition(live, "Ready", "True")):
         return None
     if phase == "Failed":
-        return Diagnosis(Ailment.FAILED, _message(live["status"], "it has failed"))
+        return Diagnosis(UnhealthyReason.FAILED, _message(live["status"], "it has failed"))
     obstacle = _condition(live, "PodScheduled", "False") or _condition(live, "Ready", "False")
     return _waiting(_message(obstacle, "it is not ready"))
 
@@ -155,13 +155,13 @@ def service(live: Json) -> Diagnosis | None:
 def volume_claim(live: Json) -> Diagnosis | None:
     phase = dig(live, "status", "phase")
     if phase == "Lost":
-        return Diagnosis(Ailment.FAILED, "it has lost its volume")
+        return Diagnosis(UnhealthyReason.FAILED, "it has lost its volume")
     return None if phase == "Bound" else _waiting("it is not bound to a volume")
 
 
 def volume(live: Json) -> Diagnosis | None:
     has_failed = dig(live, "status", "phase") == "Failed"
-    return Diagnosis(Ailment.FAILED, _message(live["status"], "it has failed")) if has_failed else None
+    return Diagnosis(UnhealthyReason.FAILED, _message(live["status"], "it has failed")) if has_failed else None
 
 
 def disruption_budget(live: Json) -> Diagnosis | None:
@@ -176,7 +176,7 @@ def autoscaler(live: Json) -> Diagnosis | None:
 
 def definition(live: Json) -> Diagnosis | None:
     if conflict := _condition(live, "NamesAccepted", "False"):
-        return Diagnosis(Ailment.FAILED, _message(conflict, "its names are taken"))
+        return Diagnosis(UnhealthyReason.FAILED, _message(conflict, "its names are taken"))
     return None if _condition(live, "Established", "True") else _waiting("it is not established")
 
 

@@ -42,6 +42,8 @@ class _Scalar(str):
 
 
 class _Loader(yaml.SafeLoader):
+    """A YAML loader that keeps each scalar as it was written."""
+
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         if not isinstance(node, yaml.ScalarNode):
             return super().construct_object(node, deep)
@@ -51,6 +53,8 @@ class _Loader(yaml.SafeLoader):
 
 
 class _Dumper(yaml.SafeDumper):
+    """A YAML dumper that writes those scalars back unchanged."""
+
     def represent_data(self, data: Any) -> yaml.Node:
         if isinstance(data, _Scalar):
             return yaml.ScalarNode(data.tag, str(data), style=data.style)

@@ -20,7 +20,7 @@ class InitImages:
         """Those that an override added, or gave a registry of their own. The user has thought of these."""
         self._skipped_by: dict[str, str] = {}
 
-    def note(self, containers: list[Json], overrider: object, policy: str) -> None:
+    def record(self, containers: list[Json], overrider: object, policy: str) -> None:
         """`containers` are the init containers after the overrider has run."""
         before, self._registries = self._registries, _registries(containers)
         if not isinstance(overrider, ImageOverrider) or overrider.predicate or overrider.component != "Registry":

@@ -22,7 +22,7 @@ _IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "nam
 
 
 class Editor:
-    """Takes over a manifest and edits it. After an error the manifest is half done, and must be thrown away."""
+    """Applies overriders to a manifest, in place. After an error the manifest is half done, and must be dropped."""
 
     def __init__(self, manifest: Json, pod_spec: Path | None) -> None:
         self.manifest = manifest
@@ -36,8 +36,11 @@ class Editor:
             "imageOverrider": (overriders.image_overrider, self._image),
             "commandOverrider": (overriders.command_overrider, lambda each: self._words("command", each)),
             "argsOverrider": (overriders.args_overrider, lambda each: self._words("args", each)),
-            "labelsOverrider": (overriders.labels_overrider, lambda each: self._marks("labels", each)),
-            "annotationsOverrider": (overriders.annotations_overrider, lambda each: self._marks("annotations", each)),
+            "labelsOverrider": (overriders.labels_overrider, lambda each: self._edit_metadata("labels", each)),
+            "annotationsOverrider": (
+                overriders.annotations_overrider,
+                lambda each: self._edit_metadata("annotations", each),
+            ),
             "fieldOverrider": (overriders.field_overrider, self._field),
             "plaintext": (overriders.plaintext, self._plaintext),
         }
@@ -48,7 +51,7 @@ class Editor:
                     self._check()
                 except CannotOverride as error:
                     raise CannotOverride(f"{name}[{index}]: {error}") from None
-                self.init_images.note(self._containers("initContainers"), entry, policy)
+                self.init_images.record(self._containers("initContainers"), entry, policy)
 
     def _check(self) -> None:
         for path, value in self._identity.items():
@@ -57,8 +60,8 @@ class Editor:
         # Both always exist, so that a patch can add a key to an object that has none yet.
         metadata = self.manifest["metadata"]
         for section in ("labels", "annotations"):
-            marks = metadata[section] = metadata.get(section) or {}
-            if not isinstance(marks, dict) or not all(isinstance(value, str) for value in marks.values()):
+            entries = metadata[section] = metadata.get(section) or {}
+            if not isinstance(entries, dict) or not all(isinstance(value, str) for value in entries.values()):
                 raise CannotOverride(f"metadata.{section} must map keys to strings")
 
     def _containers(self, section: str = "containers") -> list[Json]:
@@ -85,13 +88,13 @@ class Editor:
             elif words:
                 container[field] = [word for word in words if word not in overrider.value]
 
-    def _marks(self, section: str, overrider: LabelAnnotationOverrider) -> None:
-        marks = self.manifest["metadata"][section]
+    def _edit_metadata(self, section: str, overrider: LabelAnnotationOverrider) -> None:
+        entries = self.manifest["metadata"][section]
         for key, value in overrider.value.items():
             if overrider.operator == "remove":
-                marks.pop(key, None)
-            elif overrider.operator == "add" or key in marks:
-                marks[key] = value
+                entries.pop(key, None)
+            elif overrider.operator == "add" or key in entries:
+                entries[key] = value
 
     def _field(self, overrider: FieldOverrider) -> None:
         if overrider.json_patch:

@@ -10,7 +10,7 @@ _LIBRARY_ERRORS = (jsonpatch.JsonPatchException, jsonpointer.JsonPointerExceptio
 
 
 class CannotOverride(Exception):
-    """The message may name a path, but never a value."""
+    """An overrider does not fit the manifest. The message may name a path, but never a value."""
 
 
 def text_at(document: Any, pointer: str) -> str:

@@ -23,11 +23,13 @@ _LARGEST_RECORD = 64 * 1024
 
 
 class OverrideFailed(Exception):
-    """Names the policy, the rule and the overrider. It holds no value from the object or from the override."""
+    """An override cannot be applied. The message names the policy, rule and overrider, and holds no value."""
 
 
 @dataclass(frozen=True, slots=True)
 class Overridden:
+    """A manifest after its overrides, with the record of which ones applied."""
+
     manifest: Json = field(repr=False)
     annotations: dict[str, str]
     """For the Work: the policies that applied, with their overriders unless the object is a Secret."""
@@ -37,7 +39,7 @@ class Overridden:
 
 def applicable_overrides(template: Template, policies: Iterable[Override]) -> list[Override]:
     """The policies that select the template, in the order in which they apply, so that a later one wins."""
-    ranked = [(how, policy) for policy in policies if (how := _closeness(policy, template))]
+    ranked = [(how, policy) for policy in policies if (how := _specificity(policy, template))]
     ranked.sort(key=lambda each: (each[1].KIND.namespaced, each[0], each[1].metadata.name))
     return [policy for _, policy in ranked]
 
@@ -73,7 +75,7 @@ def apply_overrides(
     return Overridden(editor.manifest, record, editor.init_images.warnings())
 
 
-def _closeness(policy: Override, template: Template) -> SelectorSpecificity:
+def _specificity(policy: Override, template: Template) -> SelectorSpecificity:
     if policy.metadata.deletion_timestamp:
         return SelectorSpecificity.NONE
     if policy.KIND.namespaced and not (template.key.namespace and template.key.namespace == policy.metadata.namespace):

@@ -5,7 +5,7 @@ import pytest
 from karmada_py.controllers.binding.status import status_item, works_of
 from karmada_py.engine.delivery.planning import DesiredWork
 from karmada_py.engine.delivery.tracked_work import TrackedWork
-from karmada_py.workloads.interpreter.diagnosis import Ailment, Diagnosis
+from karmada_py.workloads.interpreter.diagnosis import Diagnosis, UnhealthyReason
 from tests.support.builders.manifests import KINDS, holds, workload
 from tests.support.builders.works import binding, delivered
 
@@ -29,4 +29,4 @@ def test_a_failed_job_stays_failed_when_its_member_is_down_and_its_last_report_c
 
     item = status_item(TrackedWork.parse(work), 1, False, KINDS)
 
-    assert Diagnosis.of(item) == Diagnosis(Ailment.FAILED, "DeadlineExceeded", tolerated=True)
+    assert Diagnosis.of(item) == Diagnosis(UnhealthyReason.FAILED, "DeadlineExceeded", tolerated=True)

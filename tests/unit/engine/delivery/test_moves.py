@@ -3,17 +3,18 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from karmada_py.engine.delivery.moves import Copy, Purge, ScaleUp, plan_move
+from karmada_py.engine.delivery.moves import ObservedObject, Purge, ScaleUp, plan_move
 
 NAMES = st.sampled_from("abcde")
 PLACEMENTS = st.dictionaries(NAMES, st.integers(1, 6), min_size=1)
 COPIES = st.dictionaries(
-    NAMES, st.builds(Copy, st.integers(0, 6), st.booleans(), st.none() | st.integers(0, 6), st.sampled_from(Purge))
+    NAMES,
+    st.builds(ObservedObject, st.integers(0, 6), st.booleans(), st.none() | st.integers(0, 6), st.sampled_from(Purge)),
 )
 
 
 def healthy(**replicas):
-    return {name: Copy(count, healthy=True) for name, count in replicas.items()}
+    return {name: ObservedObject(count, healthy=True) for name, count in replicas.items()}
 
 
 def move_to(targets, copies, *, total=None, is_decided=True):
@@ -23,7 +24,7 @@ def move_to(targets, copies, *, total=None, is_decided=True):
 def carried_out(move, copies):
     """A copy that has grown is not healthy until the test says so."""
     return {
-        name: Copy(
+        name: ObservedObject(
             count, name in copies and copies[name].healthy and count <= copies[name].replicas, move.grown_from.get(name)
         )
         for name, count in move.counts.items()
@@ -33,8 +34,8 @@ def carried_out(move, copies):
 def test_the_old_copy_stays_until_the_new_one_is_healthy():
     move = move_to({"b": 4}, healthy(a=4))
     assert (move.counts, move.held, move.waiting_for) == ({"a": 4, "b": 4}, ("a",), ("b",))
-    assert move_to({"b": 4}, healthy(a=4) | {"b": Copy(4, False, grown_from=0)}).counts == {"a": 4, "b": 4}
-    assert move_to({"b": 4}, healthy(a=4) | {"b": Copy(4, True, grown_from=0)}).counts == {"b": 4}
+    assert move_to({"b": 4}, healthy(a=4) | {"b": ObservedObject(4, False, grown_from=0)}).counts == {"a": 4, "b": 4}
+    assert move_to({"b": 4}, healthy(a=4) | {"b": ObservedObject(4, True, grown_from=0)}).counts == {"b": 4}
 
 
 def test_health_at_the_smaller_count_does_not_end_a_move():
@@ -42,12 +43,12 @@ def test_health_at_the_smaller_count_does_not_end_a_move():
 
 
 def test_a_sick_cluster_that_gains_nothing_holds_nothing_up():
-    copies = healthy(a=2) | {"b": Copy(2, True, grown_from=0), "c": Copy(2, False)}
+    copies = healthy(a=2) | {"b": ObservedObject(2, True, grown_from=0), "c": ObservedObject(2, False)}
     assert move_to({"b": 2, "c": 2}, copies).counts == {"b": 2, "c": 2}
 
 
 def test_the_last_working_copy_stays_although_nobody_gains():
-    move = move_to({"b": 2}, healthy(a=2) | {"b": Copy(2, False)})
+    move = move_to({"b": 2}, healthy(a=2) | {"b": ObservedObject(2, False)})
     assert (move.held, move.waiting_for) == (("a",), ("b",))
 
 
@@ -57,7 +58,7 @@ def test_with_nowhere_to_go_a_copy_stays():
 
 
 def test_a_move_that_never_got_healthy_can_be_taken_back_at_once():
-    copies = healthy(a=4) | {"b": Copy(2, False, grown_from=0)}
+    copies = healthy(a=4) | {"b": ObservedObject(2, False, grown_from=0)}
     assert move_to({"a": 4}, copies).counts == {"a": 4}
     assert move_to({"a": 3, "b": 1}, copies).counts == {"a": 4, "b": 1}
 
@@ -111,7 +112,7 @@ def test_a_move_is_steady_while_it_waits_and_ends_once_its_copies_are_healthy(be
 
 
 def autoscaled(share, running, **more):
-    return Copy(share, healthy=True, autoscaled=running, **more)
+    return ObservedObject(share, healthy=True, autoscaled=running, **more)
 
 
 def test_a_move_waits_for_the_replicas_that_really_run():
@@ -134,7 +135,7 @@ def test_autoscaled_replicas_are_shared_among_the_clusters_that_remain_or_are_ne
 
 
 def test_a_scale_up_outlasts_a_direct_purge_until_the_member_has_it():
-    asked = Copy(4, healthy=False, scale_up=ScaleUp(0, 12), applied=False)
+    asked = ObservedObject(4, healthy=False, scale_up=ScaleUp(0, 12), applied=False)
     assert move_to({"b": 4}, {"a": autoscaled(4, 12, purge=Purge.AT_ONCE)}).scale_ups == {"b": asked.scale_up}
     assert move_to({"b": 4}, {"b": asked}).scale_ups == {"b": asked.scale_up}
     assert move_to({"b": 4}, {"b": replace(asked, applied=True)}).scale_ups == {}

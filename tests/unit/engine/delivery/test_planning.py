@@ -58,7 +58,7 @@ def test_a_jobs_completions_go_to_a_new_cluster_or_stay_where_they_are():
     job = workload("Job", parallelism=2, completions=10)
     shares = {"a": DesiredWork(1, completions=5), "b": DesiredWork(1, completions=5)}
 
-    assert planned(job, binding(job, {"a": 1, "c": 1}), shares).shares["c"].completions == 5
+    assert planned(job, binding(job, {"a": 1, "c": 1}), shares).desired["c"].completions == 5
     stuck = planned(job, binding(job, {"a": 2}), shares | {"a": DesiredWork(2, completions=5)})
     assert (stuck.lacks_completions, stuck.move.held) == (True, ("b",))
 
