@@ -11,7 +11,7 @@ from karmada_py.engine.cache.capacity import Capacity
 from karmada_py.engine.cache.topology import Topology
 from karmada_py.engine.model.member import Member, Supply
 from karmada_py.engine.model.placed import BindingKey, PeerGroup, Placed, QuotaUsage
-from karmada_py.engine.model.quota_usage import claim_of, usage_of
+from karmada_py.engine.model.quota_usage import quota_usage_of, usage_of
 from karmada_py.engine.model.request import key_of
 from karmada_py.engine.quota.ledger import Account, Check, Ledger, QuotaKey
 
@@ -96,7 +96,7 @@ class Fleet:
             return []
         placed = self.placed(binding)
         counted = placed.claim if placed else QuotaUsage({}, {})
-        held = counted.used if placed else claim_of(binding).used
+        held = counted.used if placed else quota_usage_of(binding).used
         return self._ledger.checks(binding.metadata.namespace, counted, held, usage_of(binding, clusters))
 
     def quota_refusal(self, binding: Binding, clusters: Mapping[str, int]) -> str | None:

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from karmada_py.api.binding import Binding
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.placed import Placed, Reservation
-from karmada_py.engine.model.quota_usage import unusual_claim
+from karmada_py.engine.model.quota_usage import unusual_quota_usage
 from karmada_py.engine.model.request import Mobility, key_of, mobility_of, needs_of, peer_groups_of, targets_of
 
 
@@ -23,7 +23,7 @@ def follow(previous: Placed | None, binding: Binding, now: datetime, hold: timed
         targets,
         needs_of(binding),
         groups=peer_groups_of(binding),
-        unusual_claim=unusual_claim(binding),
+        unusual_claim=unusual_quota_usage(binding),
     )
     if mobility_of(binding) is Mobility.FINISHED:
         return placed

@@ -10,7 +10,7 @@ from karmada_py.engine.model.request import Mobility, Strategy, mobility_of, nee
 from karmada_py.engine.model.resources import Amounts, amounts_of
 
 
-def claim_of(binding: Binding) -> QuotaUsage:
+def quota_usage_of(binding: Binding) -> QuotaUsage:
     if mobility_of(binding) is Mobility.FINISHED:
         return QuotaUsage({}, {})
     used = usage_of(binding, targets_of(binding), at_least=granted_to(binding))
@@ -21,12 +21,12 @@ def claim_of(binding: Binding) -> QuotaUsage:
     return QuotaUsage(used, dict(Counter(used) | Counter(awaited)) if awaited else used)
 
 
-def unusual_claim(binding: Binding) -> QuotaUsage | None:
-    """None if the placement alone tells the claim, as it does for nearly every binding of a fleet without quotas."""
+def unusual_quota_usage(binding: Binding) -> QuotaUsage | None:
+    """None if the placement alone tells the usage, as it does for nearly every binding of a fleet without quotas."""
     state = BindingState.of(binding)
     is_under_quota = state.has(BindingState.quota_granted) or state.has(BindingState.quota_request)
     is_unusual = is_under_quota or binding.spec.components or mobility_of(binding) is Mobility.FINISHED
-    return claim_of(binding) if is_unusual else None
+    return quota_usage_of(binding) if is_unusual else None
 
 
 def usage_of(binding: Binding, clusters: Mapping[str, int], at_least: int = 0) -> Amounts:

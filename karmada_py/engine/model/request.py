@@ -132,7 +132,7 @@ def peer_groups_of(binding: Binding) -> tuple[PeerGroup, ...]:
     return tuple(PeerGroup(binding.metadata.namespace, name, together) for name, together in named if name)
 
 
-def is_marked_for_another(binding: Binding) -> bool:
+def has_stale_finish(binding: Binding) -> bool:
     """Whether the template that was seen to finish has since been replaced by a new one of its name."""
     finished_uid = BindingState.of(binding).finished_uid
     return finished_uid not in (None, binding.spec.resource.uid) and is_karmada_managed(binding)
@@ -140,7 +140,7 @@ def is_marked_for_another(binding: Binding) -> bool:
 
 def mobility_of(binding: Binding) -> Mobility:
     recorded = BindingState.of(binding).mobility
-    if recorded is not Mobility.FREE and not is_marked_for_another(binding):
+    if recorded is not Mobility.FREE and not has_stale_finish(binding):
         return recorded
     resource = binding.spec.resource
     if is_karmada_managed(binding):

@@ -12,7 +12,7 @@ from karmada_py.engine.assignment.selection import FitError
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
-from karmada_py.engine.model.request import Mobility, Request, is_marked_for_another, mobility_of
+from karmada_py.engine.model.request import Mobility, Request, has_stale_finish, mobility_of
 from karmada_py.engine.model.resources import Amounts, quantity_of
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.scheduler.cycle import NO_CLUSTER_FIT, QUOTA_EXCEEDED, Cycle
@@ -147,7 +147,7 @@ class Decision:
 def _record_finish(binding: Binding, state: BindingState) -> None:
     """The statuses that tell of a finish are lost when Karmada fails to update a finished member object."""
     is_finished = mobility_of(binding) is Mobility.FINISHED
-    if not is_marked_for_another(binding):
+    if not has_stale_finish(binding):
         if is_finished:
             state.mobility, state.finished_uid = Mobility.FINISHED, binding.spec.resource.uid
     elif not is_finished:  # until then, the statuses may be the earlier template's too
