@@ -31,9 +31,10 @@ format: $(INSTALLED) ## Fix what ruff can fix
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-generate: $(INSTALLED) ## Write crds/ from the models, and the chart's table of permissions
+generate: $(INSTALLED) ## Write crds/, the chart's table of permissions and the generated reference pages
 	$(BIN)/python hack/generate.py
 	$(BIN)/python hack/chart_permissions.py
+	$(BIN)/python hack/references.py
 
 constraints: ## Pin the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear .venv/newest

@@ -61,13 +61,13 @@ spec:
                 additionalProperties:
                   pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                   x-kubernetes-int-or-string: true
-                description: What it may reach by borrowing.
+                description: What it may reach by borrowing. Unset means no limit of its own.
                 type: object
               min:
                 additionalProperties:
                   pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                   x-kubernetes-int-or-string: true
-                description: What it is guaranteed. Unset means the sum of its children's guarantees.
+                description: What it is guaranteed. Unset means the sum of its children's guarantees, or 0.
                 type: object
               namespaces:
                 description: The namespaces whose workloads it covers. Only for a quota without children.
@@ -81,7 +81,8 @@ spec:
                 additionalProperties:
                   pattern: ^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                   x-kubernetes-int-or-string: true
-                description: Its part of what is idle, relative to its siblings'. Unset means `max`.
+                description: Its part of what is idle, relative to its siblings'. With 0 it borrows nothing. Unset means `max`,
+                  or else all that its siblings share.
                 type: object
             type: object
           status:

@@ -37,7 +37,7 @@ workloads in it. The chart's ValidatingAdmissionPolicy enforces that, and the la
 
 ADMISSION = "scheduling.karmada-py.io/admission"
 """You set this annotation on a namespace to override the webhook's namespace filters. With `true`, new policies in the
-namespace are given our scheduler name, and with any other value they are not."""
+namespace are given the operator's scheduler name, and with any other value they are not."""
 
 # Set by users, on Clusters
 
@@ -98,7 +98,7 @@ Works and member objects. The value is a UUID."""
 
 BINDING_MANAGED_BY = "binding.karmada.io/managed-by"
 """Karmada writes this label on a binding that one of its controllers keeps without a policy. The value names the
-controller. We only read it, and go on scheduling such a binding."""
+controller. The operator only reads it, and goes on scheduling such a binding."""
 
 DEPENDED_BY_PREFIX = "resourcebinding.karmada.io/depended-by-"
 """The binding controller writes one label with this prefix on the binding of a dependency for each binding that needs
@@ -257,7 +257,7 @@ MANAGED = "karmada.io/managed"
 
 WORK_NAMESPACE = "work.karmada.io/namespace"
 """The operator writes this annotation on a member object. The value is the execution namespace that holds the object's
-Work, and an object that names another is not ours to change."""
+Work, and an object that names another is left alone."""
 
 WORK_NAME = "work.karmada.io/name"
 """The operator writes this annotation on a member object. The value is the name of the object's Work."""
@@ -311,8 +311,8 @@ CLUSTER_FINALIZER = "karmada.io/cluster-controller"
 execution namespace."""
 
 WORK_FINALIZER = "karmada.io/execution-controller"
-"""The execution controller puts this finalizer on a Work that it has tried to apply, and removes it when the member
-object has been deleted or released."""
+"""The execution controller puts this finalizer on a Pull member's Work before it deletes the Work, so that the agent
+removes the member object first. A Push member's Work has it only if Karmada made that Work."""
 
 # Taints
 
@@ -342,9 +342,9 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 tell which fields an apply would remove, and it is not copied to the members."""
 
 VELERO_RESTORE = "velero.io/restore-name"
-"""Velero writes this label on an object that it restores, with the name of the restore. We read it on a template, to
-tell a restored template from one that was deleted and created again."""
+"""Velero writes this label on an object that it restores, with the name of the restore. The operator reads it on a
+template, to tell a restored template from one that was deleted and created again."""
 
 ORPHAN_FINALIZER = "orphan"
-"""The API server puts this finalizer on a template that is deleted with `--cascade=orphan`. We then leave the member
-objects in place."""
+"""The API server puts this finalizer on a template that is deleted with `--cascade=orphan`. The operator then deletes
+the member objects with the same option, so that their pods keep running."""

@@ -21,11 +21,12 @@ class ElasticQuotaSpec(Model):
     namespaces: tuple[str, ...] = ()
     """The namespaces whose workloads it covers. Only for a quota without children."""
     min: Limits = Field(default_factory=dict)
-    """What it is guaranteed. Unset means the sum of its children's guarantees."""
+    """What it is guaranteed. Unset means the sum of its children's guarantees, or 0."""
     max: Limits = Field(default_factory=dict)
-    """What it may reach by borrowing."""
+    """What it may reach by borrowing. Unset means no limit of its own."""
     weight: Limits = Field(default_factory=dict)
-    """Its part of what is idle, relative to its siblings'. Unset means `max`."""
+    """Its part of what is idle, relative to its siblings'. With 0 it borrows nothing. Unset means `max`, or else all
+    that its siblings share."""
     lend: bool = True
     """Let others use the part of the guarantee that is not asked for."""
 

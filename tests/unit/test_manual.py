@@ -5,24 +5,13 @@ import re
 import pytest
 import yaml
 
-from karmada_py.api.config import DetectorSettings, OperatorConfig, ProfileSettings
-from karmada_py.api.config.extenders import Extender
+from hack import references
+from karmada_py.api.config import OperatorConfig
 from karmada_py.app import setup
-from karmada_py.cli.commands import run
 from karmada_py.engine.plugins import BUILT_IN, DEFAULTS
 from karmada_py.engine.plugins.registry import build_profiles
 from tests.support.harness import ROOT
-
-PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
-
-
-def page(name):
-    (text,) = (text for path, text in PAGES.items() if path.stem == name)
-    return text
-
-
-def blocks(text, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+from tests.support.manual import PAGES, blocks, page
 
 
 def anchors(text):
@@ -48,22 +37,22 @@ def test_the_readme_installs_by_the_steps_that_are_tested():
     assert steps in blocks(page("install"), "sh")
 
 
-def test_every_flag_and_controller_is_described():
-    flags = [option.opts for option in run.command.params if not option.hidden]
-    assert [names for names in flags if not any(f"`{name}`" in page("configuration") for name in names)] == []
-    assert [name for name in setup.NAMES if f"`{name}`" not in page("configuration")] == []
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_every_source_path_exists(path):
+    """A path starts at the repository's root, at the package or at the chart."""
+    named = re.findall(r"`((?:[\w-]+/)+(?:[\w-]+\.\w+)?)`", PAGES[path])
+    named += re.findall(r"(?<![\w/])(?:karmada_py|tests|hack|examples|operator)/[\w./-]*\w", PAGES[path])
+    roots = (ROOT, ROOT / "karmada_py", ROOT / "operator/chart")
+    assert [name for name in named if not any((root / name).exists() for root in roots)] == []
 
 
-@pytest.mark.parametrize(
-    ("model", "name"),
-    [
-        *((model, "configuration") for model in (OperatorConfig, ProfileSettings, DetectorSettings)),
-        (Extender, "extenders"),
-    ],
-)
-def test_every_setting_is_described(model, name):
-    fields = {field.alias for field in model.model_fields.values()} - {"apiVersion", "kind"}
-    assert [field for field in fields if f"`{field}`" not in page(name)] == []
+def test_the_generated_pages_are_current():
+    stale = [name for name, text in references.pages().items() if PAGES.get(references.FOLDER / name) != text]
+    assert stale == [], "run `make generate`"
+
+
+def test_every_controller_is_listed():
+    assert sorted(re.findall(r"^\| `([\w-]+)` \|", page("controllers"), re.MULTILINE)) == sorted(setup.NAMES)
 
 
 def test_every_plugin_is_listed_with_its_default():
@@ -71,9 +60,17 @@ def test_every_plugin_is_listed_with_its_default():
     assert listed == {name: "on" if name in DEFAULTS else "off" for name in BUILT_IN}
 
 
-def test_the_plugin_shown_is_the_example():
-    (shown,) = blocks(page("plugins"), "python")
-    assert (ROOT / "examples/plugins/residency.py").read_text().endswith(shown)
+@pytest.mark.parametrize(
+    ("name", "language", "examples"),
+    [
+        ("README", "yaml", ["web.yaml"]),
+        ("plugins", "python", ["plugins/home_region.py", "plugins/residency.py"]),
+        ("plugins", "yaml", ["plugins/home-region.yaml"]),
+    ],
+)
+def test_the_code_shown_is_the_example(name, language, examples):
+    for shown, example in zip(blocks(page(name), language), examples, strict=True):
+        assert (ROOT / "examples" / example).read_text().endswith(shown)
 
 
 @pytest.mark.parametrize("name", ["configuration", "extenders"])

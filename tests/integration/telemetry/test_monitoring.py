@@ -14,7 +14,7 @@ from tests.support.builders import EVEN, cluster, deployment, only, policy
 from tests.support.harness import QUICK_PROBES, ROOT, condition, eventually, ref
 from tests.support.webhook import OURS, TAKEN, installed_webhook
 
-DOCS = (ROOT / "docs/guides/monitor.md").read_text()
+DOCS = (ROOT / "docs/reference/metrics.md").read_text()
 MONITORING = ROOT / "operator" / "monitoring"
 DASHBOARD = json.loads((MONITORING / "dashboard.json").read_text())
 ALERTS = [
