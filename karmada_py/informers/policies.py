@@ -17,7 +17,7 @@ import orjson
 from karmada_py.api.base import Json
 from karmada_py.api.policy import ClusterPropagationPolicy, Policy, PropagationPolicy
 from karmada_py.kube import errors
-from karmada_py.kube.client import LISTING_UNPAGED, PAGE_SIZE
+from karmada_py.kube.client import LISTING_UNPAGED
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.resumption import can_resume
 from karmada_py.kube.store import Store, Unreadable, version_number, version_of
@@ -142,7 +142,7 @@ class _KopfStore(Store[Policy]):
 
     async def _refresh(self) -> None:
         """A listing of our own, since kopf cannot be asked for one."""
-        size = PAGE_SIZE
+        size = self._client.limits.page_size
         while True:
             try:
                 pages = [page async for page in self._client.pages(self.resource, size=size)]

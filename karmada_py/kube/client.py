@@ -21,7 +21,6 @@ from karmada_py.kube.transport import Limits, Transport, longest_silence
 log = logging.getLogger(__name__)
 
 FIELD_MANAGER = "karmada-py"
-PAGE_SIZE = 500
 LISTING_UNPAGED = "%s; listing again without pages"
 
 _APPLY = "application/apply-patch+yaml"
@@ -83,13 +82,14 @@ class Client:
         return (await self._transport.request(f"get {path}", "GET", path)).decode(errors="replace")
 
     async def pages(
-        self, resource: Resource, selection: ListOptions = EVERYTHING, *, size: int = PAGE_SIZE
+        self, resource: Resource, selection: ListOptions = EVERYTHING, *, size: int | None = None
     ) -> AsyncGenerator[Page, None]:
         """One consistent listing, in at least one page. The server prepares the next while the caller reads one.
 
         With a `size` of 0 there is one page. A longer listing raises `Expired` if the server's history runs out.
         """
         action = f"list {resource}"
+        size = self.limits.page_size if size is None else size
 
         def ask(token: str) -> asyncio.Task[bytes]:
             path = _collection_path(resource, selection, {"limit": size, "continue": token})

@@ -24,8 +24,6 @@ log = logging.getLogger(__name__)
 
 USER_AGENT = f"karmada-py/{__version__}"
 
-_MIN_RELOAD_SECONDS = 1.0
-
 
 class Connection:
     """Holds no sockets, so any number of clients can share one."""
@@ -98,9 +96,9 @@ class Connection:
             await self._refresh()
         return self._access
 
-    async def replace_rejected(self, rejected: Access) -> bool:
-        """Reads the credentials again after a 401, and says whether there are others to try."""
-        self._reload_at = min(self._reload_at, self._loaded_at + _MIN_RELOAD_SECONDS)
+    async def replace_rejected(self, rejected: Access, *, min_age: float = 1.0) -> bool:
+        """Reads the credentials again after a 401, once they are `min_age` seconds old. Says whether they differ."""
+        self._reload_at = min(self._reload_at, self._loaded_at + min_age)
         access = await self.access()
         return (access.authorization, access.tls) != (rejected.authorization, rejected.tls)
 

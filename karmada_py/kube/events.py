@@ -20,7 +20,6 @@ from karmada_py.kube.store import Unreadable
 log = logging.getLogger(__name__)
 
 _MAX_PENDING = 4096
-_MAX_PENDING_DROPPABLE = 128
 _MAX_REMEMBERED = 16384
 _MAX_MESSAGE = 1024
 _POLL_SECONDS = 0.1
@@ -70,12 +69,14 @@ class EventRecorder:
         busy: Callable[[], bool] = lambda: False,
         *,
         patience: float = 5,
+        max_droppable: int = 128,
     ) -> None:
         """Events wait while `busy()`, but those that may not be dropped wait only `patience` seconds."""
         self._client = client
         self._source = {"component": component, "host": socket.gethostname()}
         self._busy = busy
         self._patience = patience
+        self._max_droppable = max_droppable
         self._warnings, self._normal, self._droppable = self._queues = _Queue(), _Queue(), _Queue()
         self._said: OrderedDict[int, int] = OrderedDict()  # hashes, to stay small
         self._recorded = asyncio.Event()
@@ -126,7 +127,7 @@ class EventRecorder:
             if other is not queue:
                 other.pop(about, None)
         queue[about] = event
-        if len(queue) > (_MAX_PENDING_DROPPABLE if queue is self._droppable else _MAX_PENDING):
+        if len(queue) > (self._max_droppable if queue is self._droppable else _MAX_PENDING):
             dropped, _ = queue.popitem(last=False)
             self._said.pop(dropped, None)
         self._recorded.set()

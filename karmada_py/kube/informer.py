@@ -8,7 +8,7 @@ from contextlib import aclosing
 
 from karmada_py.api.base import Json
 from karmada_py.kube.backoff import Backoff
-from karmada_py.kube.client import EVERYTHING, LISTING_UNPAGED, PAGE_SIZE, Client, ListOptions
+from karmada_py.kube.client import EVERYTHING, LISTING_UNPAGED, Client, ListOptions
 from karmada_py.kube.errors import Expired, Forbidden, KubeError, NotFound, ServerError, TooManyRequests, Unreachable
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.kube.resumption import can_resume
@@ -90,7 +90,7 @@ class Informer(Store[T]):
 
     async def _list(self) -> str:
         try:
-            return await self._list_in_pages(PAGE_SIZE)
+            return await self._list_in_pages(self._client.limits.page_size)
         except Expired as error:  # the pages took longer than the server keeps its history, and would do so again
             log.warning(LISTING_UNPAGED, error)
             return await self._list_in_pages(0)

@@ -31,6 +31,8 @@ class Limits:
     burst: int = 1
     timeout: float = 60
     """Seconds for one attempt at a request."""
+    page_size: int = 500
+    """Objects in one page of a listing."""
 
     @property
     def watch_seconds(self) -> int:

@@ -20,7 +20,7 @@ from karmada_py.api.base import Json
 from karmada_py.api.policy import ClusterPropagationPolicy, PropagationPolicy
 from karmada_py.kube import errors
 from karmada_py.kube.backoff import Backoff
-from karmada_py.kube.client import FIELD_MANAGER, PAGE_SIZE
+from karmada_py.kube.client import FIELD_MANAGER
 from karmada_py.kube.connection import Access, Connection
 from karmada_py.kube.resource import Resource, api_path
 from karmada_py.kube.tasks import RestartLimit
@@ -227,7 +227,7 @@ def _settings(limits: Limits) -> kopf.OperatorSettings:
     settings.networking.connect_timeout = 10
     settings.networking.request_timeout = limits.timeout
     settings.networking.error_backoffs = itertools.repeat(_RETRY_SECONDS)
-    settings.watching.chunk_size = PAGE_SIZE
+    settings.watching.chunk_size = limits.page_size
     settings.watching.server_timeout = limits.watch_seconds
     settings.watching.inactivity_timeout = longest_silence(limits.watch_seconds)
     settings.queueing.idle_timeout = 0.1  # an idle worker holds a task and a copy of its object

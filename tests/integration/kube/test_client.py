@@ -7,7 +7,7 @@ from contextlib import aclosing
 import pytest
 from aiohttp import web
 
-from karmada_py.kube import connection, errors
+from karmada_py.kube import errors
 from karmada_py.kube.client import Client, ListOptions
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.discovery import Discovery
@@ -170,14 +170,14 @@ async def test_a_write_that_was_waiting_when_the_lease_lapsed_is_not_sent(proxy,
         assert await client.get(CONFIG_MAPS, Key(namespace, "a")) is None
 
 
-async def test_a_rotated_token_is_picked_up_when_the_old_one_is_rejected(plane, tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "_MIN_RELOAD_SECONDS", 0)
+async def test_a_rotated_token_is_picked_up_when_the_old_one_is_rejected(plane, tmp_path):
     (tmp_path / "token").write_text("expired")
     kubeconfig = kubeconfig_with(plane, tmp_path / "kubeconfig", {"tokenFile": "token"})
     async with Client(await Connection.load(kubeconfig)) as client:
         with pytest.raises(errors.Unauthorized):
             await client.get(NAMESPACES, DEFAULT)
         (tmp_path / "token").write_text(f"{plane.token}\n")
+        await asyncio.sleep(1)  # credentials that were read less than a second ago are not read again
         assert await client.get(NAMESPACES, DEFAULT)
 
 

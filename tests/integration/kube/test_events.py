@@ -70,10 +70,9 @@ async def test_warnings_go_first_and_a_superseded_one_is_never_sent(client, subj
     assert sent() == ["warning", "notice", "success"]
 
 
-async def test_a_backlog_lets_only_overdue_warnings_through_and_drops_old_successes(client, subject, sent, monkeypatch):
-    monkeypatch.setattr("karmada_py.kube.events._MAX_PENDING_DROPPABLE", 2)
+async def test_a_backlog_lets_only_overdue_warnings_through_and_drops_old_successes(client, subject, sent):
     busy = [True]
-    recorder = EventRecorder(client, busy=lambda: busy[0], patience=0.3)
+    recorder = EventRecorder(client, busy=lambda: busy[0], patience=0.3, max_droppable=2)
     async with sending(recorder):
         for number in "1234":
             recorder.normal(subject, "Placed", number, topic=number, droppable=True)

@@ -17,6 +17,7 @@ from karmada_py.kube.errors import NotLeader
 from karmada_py.kube.leader import LeadershipLost, LeaseSettings
 from karmada_py.kube.resource import Key
 from karmada_py.kube.tasks import start_task
+from karmada_py.kube.transport import Limits
 from karmada_py.manager.context import MissingCrds
 from karmada_py.manager.manager import Crashed, Manager, Options
 from karmada_py.manager.probes import Address
@@ -52,9 +53,9 @@ class Onlooker:
 
 
 class Running:
-    def __init__(self, connection, controller, lease):
+    def __init__(self, connection, controller, lease, limits):
         self.port = Port()
-        options = Options(lease=lease, probe_address=Address(LOOPBACK, self.port.number))
+        options = Options(lease=lease, limits=limits, probe_address=Address(LOOPBACK, self.port.number))
         self.operator = Manager(connection, options, lambda _: [self.controller])
         self.controller = controller(self.operator.context)
         self.task = asyncio.create_task(self.operator.run())
@@ -77,8 +78,8 @@ class Running:
 
 
 @asynccontextmanager
-async def operating(connection, controller=Onlooker, lease=None):
-    running = Running(connection, controller, lease)
+async def operating(connection, controller=Onlooker, lease=None, **limits):
+    running = Running(connection, controller, lease, Limits(**limits))
     try:
         yield running
     finally:
@@ -97,10 +98,9 @@ async def proxy(clean_host):
         yield proxy
 
 
-async def test_controllers_start_with_every_policy_and_kopf_writes_nothing(proxy, plane, namespace, monkeypatch):
-    monkeypatch.setattr("karmada_py.manager.kopf.runtime.PAGE_SIZE", 3)
+async def test_controllers_start_with_every_policy_and_kopf_writes_nothing(proxy, plane, namespace):
     created = plane.create_all([policy("wide"), *(policy(f"p{n}", namespace) for n in range(10))])
-    async with operating(proxy.connection) as running:
+    async with operating(proxy.connection, page_size=3) as running:
         onlooker = running.controller
         await until(onlooker.running)
         assert onlooker.policies_at_start == {each["metadata"]["name"] for each in created}
@@ -193,11 +193,10 @@ async def test_a_refused_watch_of_policies_is_resumed(proxy, plane, namespace):
     assert full_listings(proxy, "propagationpolicies") == 1
 
 
-async def test_policies_are_listed_without_pages_if_the_pages_expire(proxy, plane, namespace, monkeypatch, caplog):
-    monkeypatch.setattr("karmada_py.manager.kopf.runtime.PAGE_SIZE", 1)
+async def test_policies_are_listed_without_pages_if_the_pages_expire(proxy, plane, namespace, caplog):
     plane.create_all([policy("a", namespace), policy("b", namespace)])
     proxy.intercept = lambda request: refusal(410) if "continue" in request.query else None
-    async with operating(proxy.connection) as running:
+    async with operating(proxy.connection, page_size=1) as running:
         await until(lambda: running.controller.policies_at_start, {"a", "b"})
     assert "listing again without pages" in caplog.text
 

@@ -38,15 +38,14 @@ async def test_a_bad_kubeconfig_is_explained_in_one_line_without_its_secrets(tmp
     assert "\n" not in str(raised.value)
 
 
-async def test_credentials_are_kept_when_the_kubeconfig_breaks_or_moves_to_another_server(tmp_path, monkeypatch):
-    monkeypatch.setattr("karmada_py.kube.connection._MIN_RELOAD_SECONDS", 0)
+async def test_credentials_are_kept_when_the_kubeconfig_breaks_or_moves_to_another_server(tmp_path):
     path = tmp_path / "kubeconfig"
     path.write_text(kubeconfig())
     connection = await Connection.load(path)
     for text in ("", kubeconfig(server="https://127.0.0.1:2").replace("hunter2", "other")):
         path.write_text(text)
-        assert not await connection.replace_rejected(await connection.access())
+        assert not await connection.replace_rejected(await connection.access(), min_age=0)
         assert (await connection.access()).authorization == "Bearer hunter2"
     path.write_text(kubeconfig().replace("hunter2", "rotated"))
-    assert await connection.replace_rejected(await connection.access())
+    assert await connection.replace_rejected(await connection.access(), min_age=0)
     assert (await connection.access()).authorization == "Bearer rotated"

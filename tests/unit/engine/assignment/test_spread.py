@@ -1,8 +1,8 @@
 import random
+from itertools import combinations
 
 import pytest
 
-from karmada_py.engine.assignment.spread import search
 from tests.support.builders import AGGREGATED, DUPLICATED, DYNAMIC, EVEN, cluster, spread, weighted
 from tests.support.scheduling import changed, edited, fleet_of, place, refusal, scheduled, workload
 
@@ -112,9 +112,9 @@ def test_among_sixty_regions_the_one_choice_with_room_is_found_and_its_absence_i
     assert refusal(workload(placement, most + 1), fleet)[0] == "Unschedulable"
 
 
-def test_a_search_that_runs_out_of_steps_says_so(monkeypatch):
-    monkeypatch.setattr(search, "STEPS", -1000)
-    fleet = fleet_of(*(cluster(name, 4, region=name) for name in "abcd"))
-    reason, message = refusal(workload(DYNAMIC | spread(region=(1, 3), cluster=(1, 0)), 8), fleet)
+def test_a_search_that_runs_out_of_steps_says_so():
+    """Any 7 of the 14 zones hold 21 of the clusters, and only trying every 7 shows that none hold 22."""
+    fleet = fleet_of(*(cluster(f"c{a}-{b}", 1, zones=[f"z{a}", f"z{b}"]) for a, b in combinations(range(14), 2)))
+    reason, message = refusal(workload(DYNAMIC | spread(zone=(1, 7), cluster=(1, 0)), 22), fleet)
     assert reason == "SpreadSearchLimit"
     assert "reached its limit; such a choice may still exist" in message
