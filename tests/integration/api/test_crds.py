@@ -74,16 +74,18 @@ def test_kubectl_shows_how_a_policy_is_doing(plane, namespace):
 
 
 def test_kubectl_shows_a_bindings_policy_of_either_kind_and_all_its_clusters(plane, namespace):
+    said = {"Scheduled": "True", "FullyApplied": "False", "Healthy": "Unknown"}
+    conditions = [{"type": name, "status": status} for name, status in said.items()]
     binding = {
         "apiVersion": "work.karmada.io/v1alpha2",
         "kind": "ResourceBinding",
         "spec": {"resource": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}, "replicas": 5},
-        "status": {"conditions": [{"type": "Scheduled", "status": "True"}]},
+        "status": {"conditions": conditions},
     }
     for name, key in (("api", keys.POLICY_NAME), ("web", keys.CLUSTER_POLICY_NAME)):
         plane.create(named(binding, name, namespace, annotations={key: "shop", keys.CLUSTERS_SUMMARY: "a:2,b:3"}))
     assert table(plane, namespace, "rb") == [
-        ["NAME", "POLICY", "REPLICAS", "CLUSTERS", "SCHEDULED", "FULLYAPPLIED"],
-        ["api", "shop", "5", "a:2,b:3", "True"],
-        ["web", "shop", "5", "a:2,b:3", "True"],
+        ["NAME", "POLICY", "REPLICAS", "CLUSTERS", "SCHEDULED", "FULLYAPPLIED", "HEALTHY"],
+        ["api", "shop", "5", "a:2,b:3", "True", "False", "Unknown"],
+        ["web", "shop", "5", "a:2,b:3", "True", "False", "Unknown"],
     ]
