@@ -77,6 +77,9 @@ async def _output(plugin: Exec, cluster: Cluster, ca: bytes) -> bytes:
         finally:
             with suppress(ProcessLookupError):
                 process.kill()
+            # Its pipe is closed only once the loop has seen it end. A child of the plugin may hold the pipe open.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), 1)
     if process.returncode:
         said = last_words.decode(errors="replace").strip().rpartition("\n")[2]
         raise KubeconfigError(f"failed with exit status {process.returncode}" + (f": {said}" if said else ""))
