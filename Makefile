@@ -1,6 +1,7 @@
 # Every target sets up .venv by itself: Python 3.11 or later and make are all that a machine needs.
 PYTHON ?= $(shell command -v python3.11 || echo python3)
-WORKERS ?= 2
+# Twice the cores of a small machine, because a test mostly waits for other processes.
+WORKERS ?= 4
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
@@ -13,8 +14,10 @@ demo: $(INSTALLED) ## Run the demo; with KEEP=1 it stays up and prints a KUBECON
 	$(BIN)/karmada-py demo $(if $(filter-out 0,$(KEEP)),--keep)
 
 test: bytecode ## Run all tests, or those in TESTS, on real API servers
-	$(BIN)/python -m karmada_py.sandbox.programs
-	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile $(TESTS)
+	$(BIN)/python -m tests.support.sandbox.programs
+	@# Stores the rewritten assertions, which every worker would otherwise work out again. The run reports any error.
+	@PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --collect-only $(TESTS) >/dev/null 2>&1 || true
+	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder $(TESTS)
 
 bench: ARGS ?= decisions matching forks plan plan --clusters=5000 --workloads=100000 --runs=1 \
 	race tracing churn leader growth delivery report
