@@ -23,11 +23,12 @@ from pathlib import Path
 from karmada_py.api.crds import definitions
 from karmada_py.sandbox.client import ref
 from karmada_py.sandbox.errors import SandboxError
-from karmada_py.sandbox.member import Member
-from karmada_py.sandbox.plane import ControlPlane, running
+from karmada_py.sandbox.plane import running
 from tests.support.chaos import faults
 from tests.support.chaos.rig import ENDLESS_LEASE, Rig, lease_of
 from tests.support.chaos.workloads import Strategy, Workload
+from tests.support.sandbox.member import Member
+from tests.support.sandbox.plane import ControlPlane
 
 MEMBERS = ("a", "b", "c")
 WORKLOADS, NAMESPACES, MOST_REPLICAS = 30, 6, 4

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from hack.bench.errors import Spoiled
 from karmada_py.sandbox.client import Json
-from karmada_py.sandbox.operator import Operator
-from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import LOOPBACK, Port, Process, Service
+from tests.support.sandbox.operator import Operator
+from tests.support.sandbox.plane import ControlPlane
 
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS, _QUIET_SHARE = 2, 0.05

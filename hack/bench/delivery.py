@@ -12,8 +12,9 @@ from hack.bench.errors import Spoiled
 from hack.bench.race import install_crds
 from hack.bench.results import Figures
 from karmada_py.sandbox.client import Json, ref
-from karmada_py.sandbox.member import Member
-from karmada_py.sandbox.plane import ControlPlane, running
+from karmada_py.sandbox.plane import running
+from tests.support.sandbox.member import Member
+from tests.support.sandbox.plane import ControlPlane
 
 MEMBERS = 3
 _DEPLOYMENTS = ("apps/v1", "Deployment")

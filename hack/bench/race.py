@@ -13,7 +13,7 @@ import yaml
 from hack.bench import mix, sightings
 from hack.bench.contenders import Contender, KarmadaFiles, contender, cpu_seconds
 from hack.bench.results import Figures
-from karmada_py.sandbox.plane import ControlPlane
+from tests.support.sandbox.plane import ControlPlane
 
 _CRDS = Path(__file__).parents[2] / "crds"
 

@@ -17,9 +17,9 @@ from hack.bench.errors import Spoiled
 from hack.bench.race import Course, Size, loaded_host
 from hack.bench.results import Figures
 from karmada_py.sandbox.client import Json, ref
-from karmada_py.sandbox.operator import Operator
-from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import LOOPBACK
+from tests.support.sandbox.operator import Operator
+from tests.support.sandbox.plane import ControlPlane
 
 REPORT_SECONDS = 10
 _REPORTERS = 8

@@ -1,17 +1,14 @@
-"""A real OTLP receiver on loopback, which keeps what it is sent."""
+"""A real OTLP receiver on loopback, which keeps the spans that it is sent."""
 
 import gzip
-import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
@@ -42,15 +39,14 @@ class Span:
 class Collector:
     """Listens for the length of a `with` block. `env` points a process at it."""
 
-    def __init__(self, protocol: Literal["http/protobuf", "grpc"] = "http/protobuf") -> None:
-        self.protocol = protocol
+    protocol = "http/protobuf"
+
+    def __init__(self) -> None:
         self.spans: list[Span] = []
-        self.metric_names: set[str] = set()
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
-        port = self._serve_grpc() if self.protocol == "grpc" else self._serve_http()
-        self.endpoint = f"http://{LOOPBACK}:{port}"
+        self.endpoint = f"http://{LOOPBACK}:{self._serve()}"
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -94,10 +90,10 @@ class Collector:
             ]
 
     def _take_metrics(self, body: bytes) -> None:
-        for batch in ExportMetricsServiceRequest.FromString(body).resource_metrics:
-            self.metric_names |= {metric.name for scope in batch.scope_metrics for metric in scope.metrics}
+        """The demo shows none, but the operator would log a refusal."""
 
-    def _serve_http(self) -> int:
+    def _serve(self) -> int:
+        """Starts to listen, and returns the port."""
         takers = {"/v1/traces": self._take_traces, "/v1/metrics": self._take_metrics}
 
         class Handler(BaseHTTPRequestHandler):
@@ -117,25 +113,6 @@ class Collector:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
         self._cleanup.callback(server.shutdown)
         return server.server_port
-
-    def _serve_grpc(self) -> int:
-        # Otherwise gRPC runs in each child that we fork, and writes into that child's log.
-        os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
-        import grpc  # type: ignore[import-untyped]
-
-        def service(name: str, take: Callable[[bytes], None]) -> Any:
-            export = grpc.unary_unary_rpc_method_handler(lambda body, _: take(body), response_serializer=lambda _: b"")
-            return grpc.method_handlers_generic_handler(f"opentelemetry.proto.collector.{name}", {"Export": export})
-
-        services = [
-            service("trace.v1.TraceService", self._take_traces),
-            service("metrics.v1.MetricsService", self._take_metrics),
-        ]
-        server = grpc.server(self._cleanup.enter_context(ThreadPoolExecutor(1)), services)
-        port: int = server.add_insecure_port(f"{LOOPBACK}:0")
-        server.start()
-        self._cleanup.callback(lambda: server.stop(None).wait())
-        return port
 
 
 def _attributes(pairs: Iterable[KeyValue]) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """A member cluster: a control plane with Kubernetes' own controllers and scheduler, on simulated nodes."""
 
-import base64
 from collections.abc import Mapping
 
-from karmada_py.sandbox.client import Json, ref
+from karmada_py.sandbox.client import ref
 from karmada_py.sandbox.nodes import DEFAULT_CAPACITY, Kubelets, node
 from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import Process
@@ -26,26 +25,21 @@ CONTROLLERS = (
 
 
 class Member(ControlPlane):
-    """With `controllers=False` there are nodes but no controllers, scheduler or kubelets: nothing moves by itself."""
+    """A cluster in which workloads get pods, and pods get ready."""
 
-    def __init__(
-        self, name: str, *, nodes: int = 2, capacity: Mapping[str, str] = DEFAULT_CAPACITY, controllers: bool = True
-    ) -> None:
+    def __init__(self, name: str, *, nodes: int = 2, capacity: Mapping[str, str] = DEFAULT_CAPACITY) -> None:
         # That plugin taints new nodes, and the controller that would lift the taint does not run.
         super().__init__(name, apiserver_args=["--disable-admission-plugins=TaintNodesByCondition"])
         self.nodes = [node(f"{name}-node-{number}", capacity) for number in range(1, nodes + 1)]
         self.kubelets = Kubelets(self)
-        self._has_controllers = controllers
         self._controllers: list[Process] = []
 
     def start(self) -> None:
         super().start()
         self.create_all(self.nodes)
-        if self._has_controllers:
-            (self.folder / "authority.crt").write_bytes(self.authority)
-            self._start_controllers()
-            self._cleanup.callback(self.kubelets.stop)
-            self.kubelets.start()
+        self._start_controllers()
+        self._cleanup.callback(self.kubelets.stop)
+        self.kubelets.start()
 
     def kill(self) -> None:
         """Takes the cluster down as a power cut would. Its data survives."""
@@ -57,22 +51,11 @@ class Member(ControlPlane):
         """Brings back whatever is down, at the same address."""
         if self.apiserver.exit_code is not None:
             self.start_apiserver()
-        if self._has_controllers and not self._controllers:
+        if not self._controllers:
             self._start_controllers()
 
-    def registration(self, *, labels: Mapping[str, str] | None = None, **spec: object) -> tuple[Json, Json]:
-        """The Secret and the Cluster that join this member when they are created on a host."""
-        secret = ref("v1", "Secret", self.name, "karmada-cluster")
-        data = {"token": self.token.encode(), "caBundle": self.authority}
-        cluster = {
-            "apiVersion": "cluster.karmada.io/v1alpha1",
-            "kind": "Cluster",
-            "metadata": {"name": self.name, "labels": dict(labels or {})},
-            "spec": {"syncMode": "Push", "apiEndpoint": self.url, "secretRef": secret["metadata"], **spec},
-        }
-        return {**secret, "data": {key: base64.b64encode(value).decode() for key, value in data.items()}}, cluster
-
     def _start_controllers(self) -> None:
+        (self.folder / "authority.crt").write_bytes(self.authority)
         common = (
             f"--kubeconfig={self.kubeconfig}",
             "--leader-elect=false",

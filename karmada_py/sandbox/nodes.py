@@ -1,7 +1,7 @@
 """Simulated nodes. No container runs: a thread reports on pods as their kubelets would."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal
@@ -9,9 +9,7 @@ from typing import Literal
 from karmada_py.sandbox.client import Json, JsonClient, ref
 from karmada_py.sandbox.errors import ApiError
 
-Outcome = Literal["ready", "unready", "succeeded", "failed"]
 DEFAULT_CAPACITY = {"cpu": "8", "memory": "32Gi", "pods": "110"}
-_PHASES = {"ready": "Running", "unready": "Running", "succeeded": "Succeeded", "failed": "Failed"}
 
 
 def node(name: str, capacity: Mapping[str, str] = DEFAULT_CAPACITY) -> Json:
@@ -30,11 +28,10 @@ def node(name: str, capacity: Mapping[str, str] = DEFAULT_CAPACITY) -> Json:
 
 
 class Kubelets:
-    """Gives each bound pod its outcome, by default Running and Ready, and finishes deleted pods."""
+    """Reports each bound pod as Running and Ready, and finishes deleted pods."""
 
     def __init__(self, cluster: JsonClient) -> None:
         self._cluster = cluster
-        self._outcome_of: Callable[[Json], Outcome] = lambda _: "ready"
         self._stopped = threading.Event()
         self._reporting = threading.Lock()
 
@@ -43,13 +40,6 @@ class Kubelets:
 
     def stop(self) -> None:
         self._stopped.set()
-
-    def set_outcome(self, outcome: Outcome | Callable[[Json], Outcome]) -> None:
-        """Decides what becomes of pods, running ones included: one outcome for all, or a function of the pod."""
-        with self._reporting:
-            self._outcome_of = outcome if callable(outcome) else lambda _: outcome
-        for pod in self._cluster.list("v1", "Pod"):
-            self._report(pod)
 
     def _follow_pods(self) -> None:
         while not self._stopped.wait(0.2):
@@ -67,34 +57,23 @@ class Kubelets:
         with self._reporting, suppress(ApiError):
             if "deletionTimestamp" in metadata:
                 self._cluster.call("DELETE", path, {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}})
-            elif (current := _outcome_so_far(pod)) not in ("succeeded", "failed"):
-                wanted = self._outcome_of(pod)
-                if wanted != current:
-                    self._cluster.call("PUT", f"{path}/status", {**pod, "status": pod["status"] | _status(pod, wanted)})
+            elif status := self._next_status(pod):
+                self._cluster.call("PUT", f"{path}/status", {**pod, "status": pod["status"] | status})
+
+    def _next_status(self, pod: Json) -> Json | None:
+        """None if there is nothing new to report."""
+        return pod_status(pod, "Running", ready=True) if pod["status"].get("phase") == "Pending" else None
 
 
-def _outcome_so_far(pod: Json) -> Outcome | None:
-    match pod["status"].get("phase"):
-        case "Succeeded":
-            return "succeeded"
-        case "Failed":
-            return "failed"
-        case "Running":
-            conditions = {each["type"]: each["status"] for each in pod["status"].get("conditions", [])}
-            return "ready" if conditions.get("Ready") == "True" else "unready"
-    return None
-
-
-def _status(pod: Json, outcome: Outcome) -> Json:
+def pod_status(pod: Json, phase: Literal["Running", "Succeeded", "Failed"], *, ready: bool) -> Json:
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     started = pod["status"].get("startTime", now)
-    ready = outcome == "ready"
     state: Json = {"running": {"startedAt": started}}
-    if outcome in ("succeeded", "failed"):
-        state = {"terminated": {"exitCode": int(outcome == "failed"), "startedAt": started, "finishedAt": now}}
+    if phase != "Running":
+        state = {"terminated": {"exitCode": int(phase == "Failed"), "startedAt": started, "finishedAt": now}}
     conditions = {"PodScheduled": True, "Initialized": True, "ContainersReady": ready, "Ready": ready}
     return {
-        "phase": _PHASES[outcome],
+        "phase": phase,
         "startTime": started,
         "conditions": [
             {"type": name, "status": str(holds), "lastTransitionTime": now} for name, holds in conditions.items()

@@ -49,17 +49,8 @@ class Operator(Service):
     def wait_until_ready(self) -> None:
         self.process.wait_until(lambda: self.probe("/readyz") == HTTPStatus.OK)
 
-    def stop(self) -> int:
-        """Sends SIGTERM, and returns the exit code."""
-        return self.process.stop()
-
     def kill(self) -> None:
         self.process.kill()
-
-    def restart(self) -> None:
-        """Kills it, as a crash would, and starts it again with the same flags and ports."""
-        self.kill()
-        self.start()
 
     def close(self) -> None:
         """Kills it and deletes its log."""
@@ -76,14 +67,6 @@ class Operator(Service):
     def probe(self, path: str) -> int | None:
         """The HTTP status of /healthz or /readyz, or None if nothing answers."""
         try:
-            return _get(self.probe_port, path).status
+            return urllib3.request("GET", f"http://{self.probe_port.address}{path}", retries=False, timeout=30).status
         except urllib3.exceptions.HTTPError:
             return None
-
-    def metrics(self) -> str:
-        """The text of /metrics."""
-        return _get(self.metrics_port, "/metrics").data.decode()
-
-
-def _get(port: Port, path: str) -> urllib3.BaseHTTPResponse:
-    return urllib3.request("GET", f"http://{port.address}{path}", retries=False, timeout=30)

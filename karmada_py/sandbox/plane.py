@@ -3,23 +3,16 @@
 import base64
 import json
 import secrets
-import shutil
-import signal
-import subprocess
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import yaml
-
 from karmada_py.sandbox.certificates import generate_certificates
 from karmada_py.sandbox.client import Json, JsonClient
-from karmada_py.sandbox.errors import ApiError, SandboxError
-from karmada_py.sandbox.process import LOOPBACK, Folder, Port, Process, Service, clean_environment
+from karmada_py.sandbox.errors import ApiError
+from karmada_py.sandbox.process import LOOPBACK, Folder, Port, Process, Service
 from karmada_py.sandbox.programs import program
-
-_WRITE_VERBS = tuple(f'verb="{verb}"' for verb in ("POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION"))
 
 
 class ControlPlane(JsonClient, Service):
@@ -79,23 +72,6 @@ class ControlPlane(JsonClient, Service):
         self.apiserver.kill()
         self._pool.clear()
 
-    def back_up(self) -> None:
-        """Copies etcd's data for `restore`. etcd is frozen meanwhile, so that the copy is of one moment."""
-        self._etcd.send_signal(signal.SIGSTOP)
-        try:
-            shutil.copytree(self.folder / "etcd", self.folder / "backup")
-        finally:
-            self._etcd.send_signal(signal.SIGCONT)
-
-    def restore(self) -> None:
-        """Takes etcd back to the backup, resource versions included, and starts the API server again."""
-        self.stop_apiserver()
-        self._etcd.kill()
-        shutil.rmtree(self.folder / "etcd")
-        (self.folder / "backup").rename(self.folder / "etcd")
-        self._start_etcd()
-        self.start_apiserver()
-
     def is_ready(self) -> bool:
         try:
             return self.text("/readyz") == "ok"
@@ -123,33 +99,11 @@ class ControlPlane(JsonClient, Service):
         path.write_text(json.dumps(config, indent=2))
         return path
 
-    def kubectl(self, *args: str | Path, stdin: str = "") -> str:
-        """Returns what kubectl printed. If it fails, raises SandboxError with its complaint."""
-        command = [program("kubectl"), f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.folder}/kubectl", *args]
-        done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=clean_environment())
-        if done.returncode:
-            raise SandboxError(done.stderr.strip())
-        return done.stdout
-
-    def install_crds(self, crds: Path | Iterable[Json]) -> None:
-        """Applies CRDs, given as objects or as a folder of YAML files, and waits until they are served."""
-        if isinstance(crds, Path):
-            loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-            crds = [crd for file in sorted(crds.rglob("*.yaml")) for crd in yaml.load_all(file.read_text(), loader)]
-        applied = [self.apply({**crd, "status": None})["spec"] for crd in crds if crd]
+    def install_crds(self, crds: Iterable[Json]) -> None:
+        """Applies CRDs, and waits until they are served."""
+        applied = [self.apply({**crd, "status": None})["spec"] for crd in crds]
         self._resources.clear()
         self.apiserver.wait_until(lambda: all(map(self._serves, applied)))
-
-    def writes(self, resource: str = "") -> int:
-        """Write requests since the API server started: to one resource (a plural), or else to all but leases."""
-        label = f',resource="{resource or "leases"}"'
-        return sum(
-            int(float(line.rsplit(" ", 1)[1]))
-            for line in self.text("/metrics").splitlines()
-            if line.startswith("apiserver_request_total{")
-            and (label in line) == bool(resource)
-            and any(verb in line for verb in _WRITE_VERBS)
-        )
 
     def _start_etcd(self) -> None:
         clients, peers = f"http://{self._etcd_port.address}", f"http://{self._peer_port.address}"

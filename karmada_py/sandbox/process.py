@@ -108,16 +108,19 @@ class Process:
     def __init__(self, command: Sequence[str | Path], log: Path, env: Mapping[str, str] | None = None) -> None:
         self.log = log
         self._guard = _Guard("kill -s KILL 0")
-        with log.open("ab") as output:
-            self._child = subprocess.Popen(
+        self._child = self._spawn(command, {**clean_environment(), **(env or {})})
+        self.pid = self._child.pid
+
+    def _spawn(self, command: Sequence[str | Path], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+        with self.log.open("ab") as output:
+            return subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env={**clean_environment(), **(env or {})},
+                env=env,
                 process_group=self._guard.group,
             )
-        self.pid = self._child.pid
 
     @property
     def exit_code(self) -> int | None:

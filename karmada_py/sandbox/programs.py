@@ -1,4 +1,4 @@
-"""Finds etcd, helm, lua and the Kubernetes programs, installing them from conda-forge on first use."""
+"""Finds etcd and the Kubernetes programs, installing them from conda-forge on first use."""
 
 import asyncio
 import fcntl
@@ -14,12 +14,10 @@ from karmada_py.sandbox.errors import MissingExtra, SandboxError
 CHANNEL = "conda-forge"
 KUBERNETES_VERSION = "1.34"
 ETCD_VERSION = "3.4"
-HELM_VERSION = "4"
-LUA_VERSION = "5"
 
 
 @dataclass(frozen=True, slots=True)
-class _Bundle:
+class Bundle:
     """The conda-forge packages that are installed together in one folder."""
 
     folder: str
@@ -27,7 +25,7 @@ class _Bundle:
     packages: tuple[str, ...]
 
 
-_KUBERNETES = _Bundle(
+_KUBERNETES = Bundle(
     f"kubernetes-{KUBERNETES_VERSION}-etcd-{ETCD_VERSION}",
     f"etcd and Kubernetes {KUBERNETES_VERSION}",
     (
@@ -36,29 +34,20 @@ _KUBERNETES = _Bundle(
         f"kubernetes-client {KUBERNETES_VERSION}.*",
     ),
 )
-# Apart from the rest, because only the tests of operator/ need them.
-_EXTRAS = {
-    "helm": _Bundle(f"helm-{HELM_VERSION}", f"Helm {HELM_VERSION}", (f"kubernetes-helm {HELM_VERSION}.*",)),
-    "lua": _Bundle(f"lua-{LUA_VERSION}", f"Lua {LUA_VERSION}", (f"lua {LUA_VERSION}.*",)),
-}
 
 
 def program(name: str) -> Path:
-    """The path of `name` in $KUBEBUILDER_ASSETS if that is set, else in the user's cache.
-
-    Such a folder seldom holds helm or lua, so those alone come from the cache when they are missing there.
-    """
+    """The path of `name` in $KUBEBUILDER_ASSETS if that is set, else in the user's cache."""
     override = os.environ.get("KUBEBUILDER_ASSETS")
-    if name in _EXTRAS and override and not os.access(Path(override) / name, os.X_OK):
-        override = None
-    folder = Path(override) if override else _installed(_EXTRAS.get(name, _KUBERNETES)) / "bin"
+    folder = Path(override) if override else installed(_KUBERNETES) / "bin"
     if not os.access(folder / name, os.X_OK):
         remedy = "add it, or unset KUBEBUILDER_ASSETS" if override else "delete that folder to install it afresh"
         raise SandboxError(f"{name} is not in {folder}: {remedy}")
     return (folder / name).absolute()
 
 
-def _installed(bundle: _Bundle) -> Path:
+def installed(bundle: Bundle) -> Path:
+    """The bundle's folder in the user's cache, where it is installed if it is missing."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "karmada-py"
     target = cache / f"{bundle.folder}-{sys.platform}-{platform.machine()}"
     if target.exists():
@@ -74,7 +63,7 @@ def _installed(bundle: _Bundle) -> Path:
     return target
 
 
-def _install(bundle: _Bundle, target: Path) -> None:
+def _install(bundle: Bundle, target: Path) -> None:
     """Installs beside `target` and renames, so that an interrupted download is never taken for a finished one."""
     staging = target.with_name("staging")
     shutil.rmtree(staging, ignore_errors=True)
@@ -101,12 +90,3 @@ async def _download(packages: tuple[str, ...], prefix: Path, downloads: Path) ->
         raise SandboxError(
             f"cannot install from {CHANNEL} ({cause}): set KUBEBUILDER_ASSETS to a folder that holds the programs"
         ) from error
-
-
-if __name__ == "__main__":
-    try:
-        for extra in _EXTRAS:
-            program(extra)
-        print(program("kube-apiserver").parent)
-    except SandboxError as failure:
-        sys.exit(str(failure))

@@ -1,31 +1,42 @@
 """Fixtures for tests on real API servers.
 
-Each module gets a new host, so that no result depends on which modules ran before it. Each test gets its own
-`namespace`; what is global (Clusters, cluster-scoped policies, bindings) is wiped after one that asks for `clean_host`.
+Each module gets a host that is as good as new, so that no result depends on which modules ran before it. Each test
+gets its own `namespace`; what is global (Clusters, cluster-scoped policies, bindings) is wiped after one that asks for
+`clean_host`.
 """
 
 import itertools
 import string
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
-from karmada_py.sandbox.member import Member
-from karmada_py.sandbox.operator import Operator
-from karmada_py.sandbox.plane import ControlPlane, running
-from tests.support.harness import CRDS, ref, reset_member, wipe
+from karmada_py.api.crds import definitions
+from karmada_py.sandbox.plane import running
+from tests.support.harness import ref, reset_member, wipe
+from tests.support.hosts import Hosts
+from tests.support.sandbox.forked import ForkServers
+from tests.support.sandbox.member import Member
 
 LOG_LINES = 150
 _namespace_numbers = itertools.count(1)
 _operators = []
+_OUR_KINDS = sorted(
+    (f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"])
+    for spec in (crd["spec"] for crd in definitions())
+)
+
+
+@pytest.fixture(scope="session")
+def hosts():
+    with closing(Hosts()) as hosts:
+        yield hosts
 
 
 @pytest.fixture(scope="module")
-def plane():
+def plane(hosts):
     """The host: a real API server with the project's CRDs and no controllers."""
-    with ControlPlane() as host:
-        host.install_crds(CRDS)
-        host.create_all(ref("v1", "Namespace", name) for name in ("karmada-system", "karmada-cluster"))
+    with hosts.lend() as host:
         yield host
 
 
@@ -36,9 +47,7 @@ def namespace(plane):
 
 
 def _wipe_host(host):
-    specs = [crd["spec"] for crd in host.list("apiextensions.k8s.io/v1", "CustomResourceDefinition")]
-    ours = [spec for spec in specs if spec["group"].endswith((".karmada.io", ".karmada-py.io"))]
-    wipe(host, [(f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["kind"]) for spec in ours])
+    wipe(host, _OUR_KINDS)
     wipe(host, [("apps/v1", "Deployment"), ("apps/v1", "StatefulSet"), ("batch/v1", "Job"), ("v1", "Secret")])
 
 
@@ -49,12 +58,19 @@ def clean_host(plane):
     _wipe_host(plane)
 
 
+@pytest.fixture(scope="session")
+def new_operator():
+    """Makes an Operator that is not yet started. It will be forked, which is quicker than a start from nothing."""
+    with ForkServers() as servers:
+        yield servers.operator
+
+
 @contextmanager
-def _operator_factory(plane):
+def _operator_factory(plane, new_operator):
     with ExitStack() as stack:
 
         def start(*args, config=None, env=None, kubeconfig=None, wait=True):
-            operator = Operator(kubeconfig or plane.kubeconfig, *args, config=config, env=env)
+            operator = new_operator(kubeconfig or plane.kubeconfig, *args, config=config, env=env)
             stack.callback(operator.close)
             _operators.append(operator)
             stack.callback(_operators.remove, operator)
@@ -65,16 +81,16 @@ def _operator_factory(plane):
 
 
 @pytest.fixture
-def start_operator(clean_host):
+def start_operator(clean_host, new_operator):
     """`start_operator(*flags, config=, env=, kubeconfig=, wait=)` gives an Operator that ends with the test."""
-    with _operator_factory(clean_host) as start:
+    with _operator_factory(clean_host, new_operator) as start:
         yield start
 
 
 @pytest.fixture(scope="module")
-def start_module_operator(plane):
+def start_module_operator(plane, new_operator):
     """Like `start_operator`, for an operator that a module's tests share."""
-    with _operator_factory(plane) as start:
+    with _operator_factory(plane, new_operator) as start:
         yield start
 
 

@@ -5,8 +5,8 @@ import subprocess
 
 import yaml
 
-from karmada_py.sandbox.programs import program
 from tests.support.harness import ROOT
+from tests.support.sandbox.programs import program
 
 
 def argo_health(obj):

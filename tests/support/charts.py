@@ -6,8 +6,9 @@ import subprocess
 import yaml
 
 from karmada_py.sandbox.process import clean_environment
-from karmada_py.sandbox.programs import KUBERNETES_VERSION, program
+from karmada_py.sandbox.programs import KUBERNETES_VERSION
 from tests.support.harness import ROOT
+from tests.support.sandbox.programs import program
 
 CHART = ROOT / "operator" / "chart"
 IMAGE = "registry.example.com/karmada-py"

@@ -9,9 +9,9 @@ LOG_LINES = 80
 
 
 @pytest.fixture(scope="module")
-def rig(plane, take_members):
+def rig(plane, take_members, new_operator):
     """With a lease that no load can lose, and that no test can outwait."""
-    with Rig(plane, take_members(2), *ENDLESS_LEASE) as rig:
+    with Rig(plane, take_members(2), *ENDLESS_LEASE, new_operator=new_operator) as rig:
         yield rig
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.support.chaos import faults
 from tests.support.chaos.rig import lease_of
 from tests.support.chaos.workloads import WORKS, Strategy
-from tests.support.harness import condition, eventually
+from tests.support.harness import condition, eventually, metric
 from tests.support.stages.delivery import SWITCH
 
 
@@ -31,7 +31,9 @@ def test_the_leader_is_killed_during_a_burst(rig, scene):
 def short_lived_leader(rig, scene):
     short = rig.replace(rig.standby(), *lease_of(12))
     with faults.leader_stopped(rig):
-        eventually(lambda: "Running PlacementController" in short.operator.log())
+        eventually(lambda: metric(short.operator, "karmada_operator_leader"), 1)
+    scene.add("first", Strategy.EVEN)
+    rig.check()  # its controllers are running
     yield short
     rig.replace(short)
 
@@ -84,7 +86,7 @@ def said(rig, workload, condition_type="Scheduled"):
 @pytest.fixture
 def paused(rig, scene):
     rig.host.create(SWITCH | {"data": {"paused": "true"}})
-    eventually(lambda: "Delivery is paused" in rig.leader().operator.log())
+    eventually(lambda: metric(rig.leader().operator, "karmada_delivery_paused"), 1)
     yield
     rig.host.delete(SWITCH)
 

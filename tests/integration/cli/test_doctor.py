@@ -12,11 +12,11 @@ from karmada_py.api.policy import PropagationPolicy
 from karmada_py.api.rebalancer import WorkloadRebalancer
 from karmada_py.api.work import Work
 from karmada_py.cli.main import main
-from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import Port
 from tests.support.accounts import account_kubeconfig, granted
 from tests.support.builders import DUPLICATED, cluster, policy
 from tests.support.harness import eventually, ref
+from tests.support.sandbox.plane import ControlPlane
 from tests.support.webhook import CONFIGURATION, EXAMPLE, installed_webhook
 
 NO_LEASE = "--leader-elect=false"

@@ -15,9 +15,9 @@ from karmada_py.cli.main import main
 from karmada_py.sandbox.client import JsonClient
 from karmada_py.sandbox.errors import ApiError
 from karmada_py.sandbox.process import Process
-from karmada_py.sandbox.programs import program
 from tests.support.accounts import granted
 from tests.support.harness import eventually, ref
+from tests.support.sandbox.programs import program
 
 RBAC = "rbac.authorization.k8s.io/v1"
 CLUSTER = ref("cluster.karmada.io/v1alpha1", "Cluster", "a")

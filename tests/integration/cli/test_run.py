@@ -7,9 +7,16 @@ import socket
 
 import pytest
 
-from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import LOOPBACK, Port
-from tests.support.harness import eventually, ref
+from tests.support.harness import eventually, metric, ref
+from tests.support.sandbox.operator import Operator
+from tests.support.sandbox.plane import ControlPlane
+
+
+@pytest.fixture(scope="module")
+def new_operator():
+    """Not forked, because the start of the process is under test."""
+    return Operator
 
 
 @pytest.fixture
@@ -89,7 +96,7 @@ def test_missing_crds_get_one_line(complaint):
 def test_a_signal_stops_it_cleanly_and_frees_the_lease(start_operator, plane, namespace, number):
     lease = ref("coordination.k8s.io/v1", "Lease", "karmada-scheduler", namespace)
     operator = start_operator("--leader-elect", f"--leader-elect-resource-namespace={namespace}", "--log-format=json")
-    eventually(lambda: "Running" in operator.log())
+    eventually(lambda: metric(operator, "karmada_operator_leader"), 1)
     assert plane.get(lease)["spec"]["holderIdentity"]
     assert operator.probe("/healthz") == 200
     assert "process_cpu_seconds_total" in operator.metrics()

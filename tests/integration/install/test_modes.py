@@ -6,10 +6,10 @@ import pytest
 import yaml
 
 from karmada_py.controllers.execution.pause import SWITCH_NAME
-from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import LOOPBACK, Port
 from tests.support.harness import condition, eventually, join, ref
 from tests.support.install.shell import NAMESPACE, Shell, binding, block, policy, workload
+from tests.support.sandbox.plane import ControlPlane
 
 DEPLOYMENT = "apps/v1", "Deployment"
 

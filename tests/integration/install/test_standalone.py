@@ -10,11 +10,12 @@ import pytest
 import yaml
 
 from karmada_py.api.keys import TEMPLATES_ONLY
-from karmada_py.sandbox.member import Member
-from karmada_py.sandbox.plane import ControlPlane, running
+from karmada_py.sandbox.plane import running
 from tests.support.argocd import argo_health
 from tests.support.harness import CRDS, condition, consistently, eventually, ref
 from tests.support.install.shell import NAMESPACE, Shell, binding, block, policy, workload
+from tests.support.sandbox.member import Member
+from tests.support.sandbox.plane import ControlPlane
 
 DEPLOYMENT, CONFIG_MAP = ("apps/v1", "Deployment"), ("v1", "ConfigMap")
 CRD = "apiextensions.k8s.io/v1", "CustomResourceDefinition"

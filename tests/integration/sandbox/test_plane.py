@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from karmada_py.sandbox.errors import ApiError, SandboxError
-from karmada_py.sandbox.plane import ControlPlane
 from tests.support.harness import eventually, ref
+from tests.support.sandbox.plane import ControlPlane
 
 
 def test_objects_are_created_with_their_status_then_changed_and_deleted(plane, namespace):

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.process import LOOPBACK, Port, clean_environment
 from tests.support.harness import PATIENCE
+from tests.support.sandbox.collector import Collector
 
 PROGRAM = """
 import logging, sys

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.errors import SandboxError
-from karmada_py.sandbox.operator import Operator
 from tests.support.builders import DUPLICATED, cluster, deployment, only, policy
 from tests.support.harness import ROOT, condition, eventually, ref
+from tests.support.sandbox.collector import Collector
+from tests.support.sandbox.operator import Operator
 from tests.support.webhook import OURS, TAKEN, installed_webhook
 
 SWITCH = "scheduling.karmada-py.io/admission"

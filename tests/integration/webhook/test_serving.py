@@ -48,7 +48,7 @@ def served(port):
 def test_leader_and_standby_both_serve_and_policies_pass_when_neither_does(webhook, plane, narrow, start_operator):
     flags, second_port = (SCHEDULER, "--leader-elect", "--leader-elect-resource-name=admission"), Port()
     leader = start_operator(*flags, config=webhook.config(), kubeconfig=narrow)
-    eventually(lambda: "Leading" in leader.log())
+    eventually(lambda: metric(leader, "karmada_operator_leader"), 1)
     standby = start_operator(*flags, config=webhook.config(second_port), kubeconfig=narrow)
     assert set(bundle(plane)) == {served(webhook.port), served(second_port)}
     webhook.wait_until_called()
@@ -57,7 +57,7 @@ def test_leader_and_standby_both_serve_and_policies_pass_when_neither_does(webho
     eventually(lambda: webhook.would_store() and metric(standby, "karmada_admission_decisions_total"))
     manifest = policy(TAKEN, DUPLICATED, "before")
     plane.kubectl("apply", "-f-", stdin=json.dumps(manifest))
-    assert "Leading" not in standby.log()
+    assert [metric(each, "karmada_operator_leader") for each in (leader, standby)] == [1, 0]
 
     assert (standby.stop(), leader.stop()) == (0, 0)
     second_port.release()

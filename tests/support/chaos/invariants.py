@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from karmada_py.sandbox.client import Json
 from karmada_py.sandbox.errors import SandboxError
-from karmada_py.sandbox.plane import ControlPlane
 from tests.support.chaos.journal import Copy, History, Journal
 from tests.support.chaos.patience import PATIENCE_SECONDS
 from tests.support.chaos.workloads import BINDINGS, TEMPLATES, WORKS, Name, Strategy, Workload, name_of, release_of
+from tests.support.sandbox.plane import ControlPlane
 
 Shares = dict[str, int]
 """Replicas by cluster."""

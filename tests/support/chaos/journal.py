@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 from karmada_py.sandbox.client import Json
 from karmada_py.sandbox.errors import ApiError
-from karmada_py.sandbox.plane import ControlPlane
 from tests.support.chaos.workloads import TEMPLATES, Name, name_of, release_of
+from tests.support.sandbox.plane import ControlPlane
 
 
 class Copy(NamedTuple):

@@ -4,23 +4,23 @@ import json
 import os
 import signal
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
 
 from karmada_py.sandbox.client import Json
-from karmada_py.sandbox.operator import Operator
 from karmada_py.sandbox.process import Process, Service
 from tests.support.proxy import FaultyProxy
+from tests.support.sandbox.operator import Operator
 
 
 class Replica(Service):
-    def __init__(self, proxy: FaultyProxy, token_file: Path, flags: Sequence[str], config: Json) -> None:
+    def __init__(self, proxy: FaultyProxy, token_file: Path, new_operator: Callable[[Path], Operator]) -> None:
         self.proxy = proxy
         self.restarts = 0
         kubeconfig = token_file.with_name(f"kubeconfig-{proxy.url.rpartition(':')[2]}")
         kubeconfig.write_text(json.dumps(_kubeconfig(proxy.url, token_file)))
-        self.operator = Operator(kubeconfig, *flags, config=config)
+        self.operator = new_operator(kubeconfig)
         self._log_starts = 0
         self._closed = threading.Event()
         self._keeper = threading.Thread(target=self._keep_running, name="replica", daemon=True)

@@ -3,14 +3,12 @@
 import asyncio
 import secrets
 import threading
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
 
 from karmada_py.sandbox.client import Json, ref
-from karmada_py.sandbox.member import Member
-from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import Folder, Service
 from tests.support.chaos.invariants import InvariantBroken, Invariants, Shares
 from tests.support.chaos.journal import Journal
@@ -18,6 +16,9 @@ from tests.support.chaos.patience import PATIENCE_SECONDS, insist, wait_for
 from tests.support.chaos.replica import Replica
 from tests.support.chaos.workloads import Name, Workload
 from tests.support.proxy import FaultyProxy
+from tests.support.sandbox.member import Member
+from tests.support.sandbox.operator import Operator
+from tests.support.sandbox.plane import ControlPlane
 
 T = TypeVar("T")
 
@@ -36,7 +37,14 @@ _RBAC = "rbac.authorization.k8s.io"
 class Rig(Service):
     """The host must have the CRDs, and neither it nor the members any Deployment. `flags` override `FLAGS`."""
 
-    def __init__(self, host: ControlPlane, members: Sequence[Member], *flags: str) -> None:
+    def __init__(
+        self,
+        host: ControlPlane,
+        members: Sequence[Member],
+        *flags: str,
+        new_operator: Callable[..., Operator] = Operator,
+    ) -> None:
+        self._new_operator = new_operator
         self.host, self.members = host, members
         self.workloads: dict[Name, Workload] = {}
         self.replicas: list[Replica] = []
@@ -128,7 +136,12 @@ class Rig(Service):
     def _start_replica(self, *flags: str) -> Replica:
         proxy = self.run(FaultyProxy(self.host).__aenter__())
         self._cleanup.callback(self._close_proxy, proxy)
-        return self._cleanup.enter_context(Replica(proxy, self._token_file, (*self._flags, *flags), CONFIG))
+        replica = Replica(
+            proxy,
+            self._token_file,
+            lambda kubeconfig: self._new_operator(kubeconfig, *self._flags, *flags, config=CONFIG),
+        )
+        return self._cleanup.enter_context(replica)
 
     def _close_proxy(self, proxy: FaultyProxy) -> None:
         self.run(proxy.__aexit__())

@@ -9,9 +9,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from karmada_py.sandbox.operator import Operator
 from karmada_py.sandbox.process import Process
 from tests.support.harness import ROOT
+from tests.support.sandbox.operator import Operator
 
 _DOCKERFILE = (ROOT / "operator" / "Dockerfile").read_text()
 _SYSTEM = [path for name in ("usr", "bin", "sbin", "lib", "lib64") if (path := Path("/", name)).exists()]

@@ -10,10 +10,10 @@ import sys
 from urllib.parse import urlsplit
 
 from karmada_py.sandbox.process import clean_environment
-from karmada_py.sandbox.programs import program
 from tests.support.charts import IMAGE
 from tests.support.harness import ROOT, ref
 from tests.support.install.container import Container
+from tests.support.sandbox.programs import program
 
 NAMESPACE = "karmada-system"
 DEPLOYMENT = ref("apps/v1", "Deployment", "karmada-py", NAMESPACE)

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from karmada_py.sandbox.errors import SandboxError
-from karmada_py.sandbox.programs import program
+from tests.support.sandbox.programs import program
 
 
 def test_the_override_is_the_only_place_looked_in(tmp_path, monkeypatch):

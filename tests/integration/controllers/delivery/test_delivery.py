@@ -19,10 +19,10 @@ from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.discovery import Discovery
 from karmada_py.manager.context import ControllerContext
-from karmada_py.sandbox.collector import Collector
 from karmada_py.workloads.template import TemplateKey
 from tests.support.builders.manifests import KINDS
 from tests.support.harness import condition, consistently, eventually, ref
+from tests.support.sandbox.collector import Collector
 from tests.support.stages.delivery import CONFIG, POLICY_API, WORKS, marks, on
 
 

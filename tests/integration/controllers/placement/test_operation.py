@@ -7,11 +7,11 @@ import pytest
 
 from karmada_py.api.crds import definitions
 from karmada_py.sandbox.client import ref
-from karmada_py.sandbox.collector import Collector
-from karmada_py.sandbox.plane import ControlPlane
 from tests.support import builders
 from tests.support.builders import AGGREGATED, DUPLICATED, DYNAMIC
 from tests.support.harness import condition, eventually, metric
+from tests.support.sandbox.collector import Collector
+from tests.support.sandbox.plane import ControlPlane
 from tests.support.stages.placement import PLACING, Stage
 
 

@@ -7,13 +7,13 @@ import sys
 import pytest
 import yaml
 
-from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.errors import ApiError
 from tests.support import builders
 from tests.support.accounts import account_kubeconfig, granted
 from tests.support.builders import DYNAMIC, EVEN
 from tests.support.builders.quotas import GPU, elastic, federated, with_gpus
 from tests.support.harness import ROOT, condition, eventually, metric, ref
+from tests.support.sandbox.collector import Collector
 from tests.support.stages.placement import PLACING, Stage
 
 WITH_QUOTA = f"{PLACING},quota"

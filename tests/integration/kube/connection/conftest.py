@@ -10,7 +10,7 @@ import pytest
 from karmada_py.kube.client import Client
 from karmada_py.kube.connection import Connection
 from karmada_py.kube.errors import KubeError
-from karmada_py.sandbox.programs import program
+from tests.support.sandbox.programs import program
 from tests.support.tls_servers import ROOT, Servers, encoded, pem
 
 

@@ -1,0 +1,37 @@
+"""A member whose pods can be made to fail, and which can be joined without the `join` command."""
+
+import base64
+from collections.abc import Mapping
+
+from karmada_py.sandbox import member
+from karmada_py.sandbox.client import Json, ref
+from karmada_py.sandbox.nodes import DEFAULT_CAPACITY
+from tests.support.sandbox.kubelets import Kubelets
+from tests.support.sandbox.plane import ControlPlane
+
+
+class Member(member.Member, ControlPlane):
+    """With `controllers=False` there are nodes but no controllers or scheduler: nothing moves by itself."""
+
+    def __init__(
+        self, name: str, *, nodes: int = 2, capacity: Mapping[str, str] = DEFAULT_CAPACITY, controllers: bool = True
+    ) -> None:
+        super().__init__(name, nodes=nodes, capacity=capacity)
+        self.kubelets = Kubelets(self)
+        self._has_controllers = controllers
+
+    def registration(self, *, labels: Mapping[str, str] | None = None, **spec: object) -> tuple[Json, Json]:
+        """The Secret and the Cluster that join this member when they are created on a host."""
+        secret = ref("v1", "Secret", self.name, "karmada-cluster")
+        data = {"token": self.token.encode(), "caBundle": self.authority}
+        cluster = {
+            "apiVersion": "cluster.karmada.io/v1alpha1",
+            "kind": "Cluster",
+            "metadata": {"name": self.name, "labels": dict(labels or {})},
+            "spec": {"syncMode": "Push", "apiEndpoint": self.url, "secretRef": secret["metadata"], **spec},
+        }
+        return {**secret, "data": {key: base64.b64encode(value).decode() for key, value in data.items()}}, cluster
+
+    def _start_controllers(self) -> None:
+        if self._has_controllers:
+            super()._start_controllers()
