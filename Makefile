@@ -1,7 +1,7 @@
 # Every target sets up .venv by itself: Python 3.11 or later and make are all that a machine needs.
 PYTHON ?= $(shell command -v python3.11 || echo python3)
-# Twice the cores of a small machine, because a test mostly waits for other processes.
-WORKERS ?= 4
+# One more than the cores of a small machine, because tests spend some of their time waiting.
+WORKERS ?= 3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 

@@ -14,7 +14,7 @@ import pytest
 from karmada_py.api.crds import definitions
 from karmada_py.sandbox.plane import running
 from tests.support.harness import ref, reset_member, wipe
-from tests.support.hosts import Hosts
+from tests.support.hosts import LEAN, Hosts
 from tests.support.sandbox.forked import ForkServers
 from tests.support.sandbox.member import Member
 
@@ -103,7 +103,7 @@ def take_members():
         def take(count):
             for member in started[:count]:
                 reset_member(member)
-            new = [Member(name) for name in string.ascii_lowercase[len(started) : count]]
+            new = [Member(name, apiserver_args=LEAN) for name in string.ascii_lowercase[len(started) : count]]
             stack.enter_context(running(*new))
             started.extend(new)
             return started[:count]

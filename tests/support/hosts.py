@@ -8,6 +8,8 @@ import urllib3
 from tests.support.harness import CRDS, ref
 from tests.support.sandbox.plane import ControlPlane
 
+# API Priority and Fairness costs CPU on every request. The servers of the standalone installation's tests have it on.
+LEAN = ("--enable-priority-and-fairness=false",)
 _CRDS = b"/registry/apiextensions.k8s.io/"
 # The API server keeps these up by itself.
 _SERVERS_OWN = (
@@ -21,8 +23,7 @@ class Host(ControlPlane):
     """A control plane with the project's CRDs and namespaces, which can go back to how it was when it had started."""
 
     def __init__(self):
-        # It would cost a fifth of the server's CPU. The tests of the installation have it on.
-        super().__init__(apiserver_args=["--enable-priority-and-fairness=false"])
+        super().__init__(apiserver_args=LEAN)
 
     def start(self):
         super().start()

@@ -1,7 +1,7 @@
 """A member whose pods can be made to fail, and which can be joined without the `join` command."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from karmada_py.sandbox import member
 from karmada_py.sandbox.client import Json, ref
@@ -14,9 +14,16 @@ class Member(member.Member, ControlPlane):
     """With `controllers=False` there are nodes but no controllers or scheduler: nothing moves by itself."""
 
     def __init__(
-        self, name: str, *, nodes: int = 2, capacity: Mapping[str, str] = DEFAULT_CAPACITY, controllers: bool = True
+        self,
+        name: str,
+        *,
+        nodes: int = 2,
+        capacity: Mapping[str, str] = DEFAULT_CAPACITY,
+        controllers: bool = True,
+        apiserver_args: Iterable[str] = (),
     ) -> None:
         super().__init__(name, nodes=nodes, capacity=capacity)
+        self._apiserver_args += tuple(apiserver_args)
         self.kubelets = Kubelets(self)
         self._has_controllers = controllers
 
