@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import chain
 
 from karmada_py.api.binding import Binding
 from karmada_py.engine.delivery.planning import User
@@ -14,6 +15,7 @@ from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.resource import Key
 from karmada_py.manager.context import ControllerContext
+from karmada_py.workloads.interpreter.retention import autoscaled_by
 
 _Owner = PolicyKey | str
 """The policy that holds a binding or, once that is deleted, the placement that it left behind."""
@@ -44,7 +46,7 @@ class ApplicationIndex:
         """For an object that supports workloads: one of them that still runs on the cluster."""
         if self._is_workload(template_of(binding)[:2]):
             return None
-        for workload in self._siblings(binding, workloads=True):
+        for workload in chain(self._siblings(binding, workloads=True), self._moving_scale_targets(binding, cluster)):
             tracked = self._works.of_template(template_of(workload)).get(cluster)
             is_there = tracked is not None and not tracked.is_retired and not tracked.state.is_dependency_only
             if is_there and mobility_of(workload) is not Mobility.FINISHED:
@@ -61,6 +63,17 @@ class ApplicationIndex:
         evicted = {task.from_cluster for task in binding.spec.graceful_eviction_tasks}
         left = (self._works.of_template(tracked.template).keys() | evicted) - _clusters(binding)
         return any(self._is_coming(each, tracked.cluster, left) for each in self._siblings(binding, workloads=False))
+
+    def _moving_scale_targets(self, binding: Binding, cluster: str) -> Iterator[Binding]:
+        """Under any policy: a workload that lost its autoscaler in the middle of a move would shrink to its share."""
+        if (tracked := self._works.of_template(template_of(binding)).get(cluster)) is None:
+            return
+        # A taint evicts the two one after the other, in either order.
+        is_evicted = any(task.from_cluster == cluster for task in binding.spec.graceful_eviction_tasks)
+        for target in autoscaled_by([tracked.manifest]):
+            yield from (
+                each for each in self._bindings.of_template(target) if is_evicted or cluster not in _clusters(each)
+            )
 
     def _is_coming(self, binding: Binding, cluster: str, left: set[str]) -> bool:
         works = self._works.of_template(template_of(binding))

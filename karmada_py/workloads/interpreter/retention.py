@@ -52,7 +52,7 @@ def autoscaled_by(autoscalers: Iterable[Json]) -> set[TemplateKey]:
             group_of(target.get("apiVersion", "")), target["kind"], hpa["metadata"]["namespace"], target["name"]
         )
         for hpa in autoscalers
-        if (target := dig(hpa, "spec", "scaleTargetRef"))
+        if hpa.get("kind") == "HorizontalPodAutoscaler" and (target := dig(hpa, "spec", "scaleTargetRef"))
     }
 
 

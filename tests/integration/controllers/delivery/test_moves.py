@@ -3,6 +3,8 @@
 import signal
 from os import kill
 
+import pytest
+
 from tests.support.harness import consistently, eventually, ref
 from tests.support.stages.delivery import CLAIM, DIVIDED, marks, on
 
@@ -75,11 +77,15 @@ def test_an_application_arrives_before_its_pods_and_stays_until_they_have_left(s
     eventually(lambda: [stage.says(each, "MoveHeld") for each in rest], [{}] * 3)
 
 
-def test_a_move_takes_over_the_replicas_that_autoscalers_added(stage):
+@pytest.mark.parametrize("has_own_policy", [False, True])
+def test_a_move_takes_over_the_replicas_that_autoscalers_added(stage, has_own_policy):
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
     scaler = ref("autoscaling/v2", "HorizontalPodAutoscaler", "web", stage.namespace)
     scaler["spec"] = {"scaleTargetRef": target, "maxReplicas": 30}
-    policy = stage.whole_policy(on("a", "b"), scaler, stage.manifest())
+    if has_own_policy:
+        policies = [stage.policy(on("a", "b")), stage.policy(on("a", "b"), scaler["apiVersion"], scaler["kind"])]
+    else:
+        policies = [stage.whole_policy(on("a", "b"), scaler, stage.manifest())]
     stage.create(scaler)
     app = stage.app(2)
     stage.settled(app, a=1, b=1)
@@ -96,12 +102,15 @@ def test_a_move_takes_over_the_replicas_that_autoscalers_added(stage):
     eventually(reported, [4, 3])
     stage.pods_become(stage.b, "unready")
 
-    stage.place(policy, "b")
+    for policy in policies:
+        stage.place(policy, "b")
+        eventually(lambda: stage.running(app), {"a": 4, "b": 7})
 
-    eventually(lambda: stage.running(app), {"a": 4, "b": 7})
+    eventually(lambda: [each["name"] for each in stage.host.get(stage.binding(scaler))["spec"]["clusters"]], ["b"])
     consistently(lambda: (stage.running(app), stage.holders(scaler)), ({"a": 4, "b": 7}, ["a", "b"]))
     stage.pods_become(stage.b, "ready")
     stage.settled(app, b=7)
+    eventually(lambda: stage.holders(scaler), ["b"])
     stage.b.patch(app, {"spec": {"replicas": 5}})
     eventually(reported, [5])
 
