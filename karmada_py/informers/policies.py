@@ -114,7 +114,7 @@ class _KopfStore(Store[Policy]):
         self._silent_checks = 0
         self._runtime = runtime
         self._runtime.middlewares.append(self._on_request)
-        self._runtime.on_undiscovered[self.resource] = self.report
+        self._runtime.on_undiscovered[self.resource].subscribe(self.report)
         context.require(self)
         context.on_takeover(self._refresh)
         context.in_background(self._check_for_stall)

@@ -7,6 +7,7 @@ import asyncio
 import itertools
 import logging
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -23,6 +24,7 @@ from karmada_py.kube.backoff import Backoff
 from karmada_py.kube.client import FIELD_MANAGER
 from karmada_py.kube.connection import Access, Connection
 from karmada_py.kube.resource import Resource, api_path
+from karmada_py.kube.signal import Signal
 from karmada_py.kube.tasks import RestartLimit
 from karmada_py.kube.transport import Limits, longest_silence, retry_after
 from karmada_py.manager.context import ControllerContext
@@ -51,8 +53,8 @@ class KopfRuntime:
         self.settings = _settings(context.client.limits)
         self.middlewares: list[aiohttp.ClientMiddlewareType] = []
         """They see each of kopf's requests. After a `KubeError`, kopf repeats the request or is started again."""
-        self.on_undiscovered: dict[Resource, Callable[[errors.KubeError], None]] = {}
-        """By kind, whom to tell why kopf has not begun to watch it."""
+        self.on_undiscovered = defaultdict[Resource, Signal[[errors.KubeError]]](Signal)
+        """By kind, emits why kopf has not begun to watch it."""
         self._context = context
         self._loop = asyncio.get_running_loop()
         self._missed: set[Resource] = set()
@@ -137,8 +139,7 @@ class KopfRuntime:
 
     def _report(self, kinds: Iterable[Resource], error: errors.KubeError) -> None:
         for kind in kinds:
-            if report := self.on_undiscovered.get(kind):
-                report(error)
+            self.on_undiscovered[kind].emit(error)
 
     # On kopf's thread.
 
