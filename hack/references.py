@@ -187,7 +187,7 @@ def _annotations() -> Iterator[str]:
 
 
 def _plugin_types() -> Iterator[str]:
-    for cls in (library.Request, library.Member, library.Supply):
+    for cls in (library.Request, library.Member, library.Supply, library.Candidates):
         (definition,) = ast.parse(inspect.getsource(cls)).body
         rows = [
             (f"`{node.target.id}`", f"`{ast.unparse(node.annotation)}`", _described(node.target.id, text))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from karmada_py.api.binding import Binding
-from karmada_py.engine.delivery.planning import User
+from karmada_py.engine.delivery.planning import DependentWorkload
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.detector import PolicyKey, claim_of
 from karmada_py.engine.model.binding_state import BindingState
@@ -42,7 +42,7 @@ class ApplicationIndex:
         """A new policy takes an application's objects one by one, so for a while the former one counts too."""
         self._bindings.subscribe(self._on_binding)
 
-    def user_on(self, binding: Binding, cluster: str) -> User | None:
+    def user_on(self, binding: Binding, cluster: str) -> DependentWorkload | None:
         """For an object that supports workloads: one of them that still runs on the cluster."""
         if self._is_workload(template_of(binding)[:2]):
             return None
@@ -50,7 +50,7 @@ class ApplicationIndex:
             tracked = self._works.of_template(template_of(workload)).get(cluster)
             is_there = tracked is not None and not tracked.is_retired and not tracked.state.is_dependency_only
             if is_there and mobility_of(workload) is not Mobility.FINISHED:
-                return User(template_of(workload), is_leaving=cluster not in _clusters(workload))
+                return DependentWorkload(template_of(workload), is_leaving=cluster not in _clusters(workload))
         return None
 
     def is_support_on_its_way(self, tracked: TrackedWork) -> bool:

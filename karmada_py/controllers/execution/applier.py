@@ -28,7 +28,7 @@ from karmada_py.workloads.takeover import is_inherited
 from karmada_py.workloads.template import TemplateKey
 
 CreateNamespace = Callable[[MemberConnection, str], Awaitable[None]]
-Removal = Literal["Background", "Orphan", "Release"]
+DeletionMode = Literal["Background", "Orphan", "Release"]
 """A deletion's propagation policy, or `Release` to take only our labels and annotations off."""
 
 
@@ -122,7 +122,7 @@ class Applier:
         self.applied.in_step[key] = _state(diff.manifest, live, diff.is_autoscaled)
         return live
 
-    async def remove(self, manifest: Json, how: Removal, may_go: Callable[[], Awaitable[bool]]) -> bool:
+    async def remove(self, manifest: Json, how: DeletionMode, may_go: Callable[[], Awaitable[bool]]) -> bool:
         """Deletes the object, or only our labels and annotations. False if `may_go`, asked last, says no."""
         key, client = Key.of(manifest), self.view.connection.client
         served = await self.view.connection.discovery.resolve(manifest["apiVersion"], manifest["kind"])

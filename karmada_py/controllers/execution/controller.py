@@ -18,7 +18,7 @@ from karmada_py.workloads.interpreter.chain import Interpreter
 
 
 class ExecutionController:
-    """The hub's side of execution. It starts a `MemberExecutor` when a Cluster, or a Work for one, first appears."""
+    """Runs a `MemberExecutor` for each member, from when its Cluster, or a Work for it, first appears."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class ExecutionController:
             works=works,
             destinations=destinations,
             member_objects=member_objects,
-            kinds=interpreter,
+            interpreter=interpreter,
             pause=pause,
             create_namespace=namespaces.create,
             must_wait=gate.must_wait,

@@ -1,4 +1,4 @@
-"""Makes one member hold its Works. It reads no template, binding or policy, so it can run apart from the hub."""
+"""Makes one member hold its Works. It reads no template, binding or policy, so it can run in another process."""
 
 import asyncio
 import logging
@@ -46,7 +46,7 @@ class MemberExecutor:
         works: WorkInformer,
         destinations: DestinationInformer,
         member_objects: MemberObjects,
-        kinds: Interpreter,
+        interpreter: Interpreter,
         pause: Pause,
         connection: Callable[[], MemberConnection | None],
         create_namespace: CreateNamespace,
@@ -55,7 +55,7 @@ class MemberExecutor:
         """`must_wait(work)` says whether something that the Work needs has yet to reach the member."""
         self._context, self._cluster, self._settings = context, cluster, context.config.delivery
         self._works, self._destinations, self._objects = works, destinations, member_objects
-        self._interpreter, self._pause, self._connection = kinds, pause, connection
+        self._interpreter, self._pause, self._connection = interpreter, pause, connection
         self._create_namespace, self._must_wait = create_namespace, must_wait
         self._deleter = WorkDeleter(context, works, pause)
         self._queue = WorkQueue[Key](f"execution on {cluster}")

@@ -4,7 +4,7 @@ import logging
 
 from karmada_py.api.keys import WORK_FINALIZER
 from karmada_py.api.work import Work
-from karmada_py.controllers.execution.applier import Applier, Removal
+from karmada_py.controllers.execution.applier import Applier, DeletionMode
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.engine.delivery.destination import Destination
 from karmada_py.engine.delivery.tracked_work import TrackedWork
@@ -59,7 +59,7 @@ class WorkDeleter:
             if await may_go():  # an agent cannot orphan the pods, so it keeps the whole object
                 await self._hand_to_agent(tracked, preserve or orphans)
         elif applier is not None:
-            how: Removal = "Release" if preserve else "Orphan" if orphans else "Background"
+            how: DeletionMode = "Release" if preserve else "Orphan" if orphans else "Background"
             for manifest in work.spec.workload.manifests:
                 if not await applier.remove(manifest, how, may_go):
                     return False

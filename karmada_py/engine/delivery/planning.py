@@ -26,7 +26,7 @@ from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.template import Template, TemplateKey
 
 
-class User(NamedTuple):
+class DependentWorkload(NamedTuple):
     """A workload that keeps the rest of its application on a cluster."""
 
     key: TemplateKey
@@ -49,7 +49,7 @@ class DeliveryInput:
     unjoin_cutoff: datetime
     """For a cluster that began to leave before this, the scheduler has had its chance."""
     clears_when_refused: bool = False
-    user_on: Callable[[str], User | None] = lambda cluster: None
+    user_on: Callable[[str], DependentWorkload | None] = lambda cluster: None
     """A workload of the same application that still runs on a cluster."""
 
 

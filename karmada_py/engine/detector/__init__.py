@@ -1,6 +1,6 @@
 """Decides which policy holds each template, and what its binding should say before it is scheduled."""
 
-from karmada_py.engine.detector.binding import bind, follow, release
+from karmada_py.engine.detector.binding import build_binding, follow, release
 from karmada_py.engine.detector.claims import PolicyKey, claim_of, read_claim
 from karmada_py.engine.detector.detector import Detection, Detector
 from karmada_py.engine.detector.exclusions import Exclusions
@@ -15,7 +15,7 @@ __all__ = [
     "Match",
     "PolicyIndex",
     "PolicyKey",
-    "bind",
+    "build_binding",
     "claim_of",
     "follow",
     "match",

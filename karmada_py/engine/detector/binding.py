@@ -29,7 +29,7 @@ from karmada_py.workloads.names import binding_name
 from karmada_py.workloads.template import Template
 
 
-def bind(
+def build_binding(
     template: Template, policy: Policy, existing: Binding | None, *, priority: int | None = None, name: str = ""
 ) -> Binding:
     """The binding as it should be before scheduling. `priority` is the value of the policy's PriorityClass."""
@@ -37,7 +37,7 @@ def bind(
 
 
 def follow(template: Template, existing: Binding | None, *, policy: Policy | None = None, name: str = "") -> Binding:
-    """Like `bind`, but takes only the claim from the policy, if there is one: for Lazy, and for a dependency."""
+    """Like `build_binding`, but takes only the claim from the policy, if any: for Lazy, and for a dependency."""
     return _build(template, policy, existing, name, {})
 
 

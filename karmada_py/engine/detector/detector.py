@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from karmada_py.api.binding import Binding
 from karmada_py.api.policy import Policy
 from karmada_py.engine.detector import lazy
-from karmada_py.engine.detector.binding import bind, follow, release
+from karmada_py.engine.detector.binding import build_binding, follow, release
 from karmada_py.engine.detector.claims import PolicyKey, read_claim
 from karmada_py.engine.detector.exclusions import Exclusions
 from karmada_py.engine.detector.index import PolicyIndex
@@ -91,7 +91,7 @@ class Detector:
         wanted = policy.spec.schedule_priority
         priority = self.priority_classes[wanted.priority_class_name] if wanted else None
         name = "" if existing else self._free_name(template.key)
-        return Detection(found, bind(template, policy, existing, priority=priority, name=name))
+        return Detection(found, build_binding(template, policy, existing, priority=priority, name=name))
 
     def _missing(self, policy: Policy) -> str | None:
         for name in policy.spec.dependent_overrides:

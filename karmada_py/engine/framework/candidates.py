@@ -38,9 +38,11 @@ class Candidates:
 
     @property
     def names(self) -> list[str]:
+        """The clusters' names."""
         return [self.topology.names[row] for row in self.rows.tolist()]
 
     def named(self, names: Iterable[str]) -> Mask:
+        """Whether each candidate is one of these."""
         return self.topology.named(names)[self.rows]
 
     def counts(self, by_name: Mapping[str, int]) -> Counts:
@@ -52,6 +54,7 @@ class Candidates:
         return counts[self.rows]
 
     def matching(self, affinity: ClusterAffinity) -> Mask:
+        """Whether the affinity selects each candidate."""
         return self.topology.matching(affinity)[self.rows]
 
     def cached(self, key: Hashable, compute: Callable[[Topology], NDArray[T]]) -> NDArray[T]:

@@ -82,7 +82,7 @@ async def test_a_works_name_is_taken_only_for_other_templates(stage):
 
 
 async def test_an_executor_needs_only_works_its_cluster_and_a_client_of_its_member(stage):
-    """As an agent would run it. The hub leaves a Pull member's Works alone."""
+    """As an agent would run it. The operator leaves a Pull member's Works alone."""
     cluster = ref("cluster.karmada.io/v1alpha1", "Cluster", "edge") | {"spec": {"syncMode": "Pull"}}
     stage.create(cluster | {"status": stage.host.get(stage.cluster(stage.a))["status"]})
     stage.b.create(ref("v1", "Namespace", stage.namespace))
@@ -106,7 +106,7 @@ async def test_an_executor_needs_only_works_its_cluster_and_a_client_of_its_memb
             works=works,
             destinations=DestinationInformer(context, context.watch_kind(Cluster)),
             member_objects=MemberObjects(),
-            kinds=KINDS,
+            interpreter=KINDS,
             pause=Pause(context, works),
             connection=lambda: connection,
             create_namespace=None,

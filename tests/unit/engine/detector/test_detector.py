@@ -1,13 +1,13 @@
 from karmada_py.api import keys
 from karmada_py.api.binding import BindingSuspension, ClusterResourceBinding, TargetCluster
-from karmada_py.engine.detector import bind, claim_of
+from karmada_py.engine.detector import build_binding, claim_of
 from tests.support.builders.policies import LABELLED, NAMED, detect, policy, target, web
 
 PLACED = (TargetCluster(name="a", replicas=2),)
 
 
 def placed(subject, holder, **spec):
-    binding = bind(subject, holder, None)
+    binding = build_binding(subject, holder, None)
     return binding.replace(spec=binding.spec.replace(clusters=PLACED, **spec))
 
 
@@ -47,8 +47,8 @@ def test_a_cluster_scoped_template_gets_a_cluster_binding():
 
 def test_only_a_change_by_the_user_causes_a_write():
     existing = placed(web(resourceVersion="5"), policy())
-    assert bind(web(resourceVersion="6"), policy(), existing) is existing
-    edited = bind(web(resourceVersion="7", annotations={"a": "b"}), policy(), existing)
+    assert build_binding(web(resourceVersion="6"), policy(), existing) is existing
+    edited = build_binding(web(resourceVersion="7", annotations={"a": "b"}), policy(), existing)
     assert edited.spec.resource.resource_version == "7"
 
 

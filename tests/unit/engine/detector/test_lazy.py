@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from karmada_py.engine.detector import Detector, PolicyIndex, bind, claim_of, release
+from karmada_py.engine.detector import Detector, PolicyIndex, build_binding, claim_of, release
 from tests.support.builders.policies import NAMED, detect, policy, target, web
 
 
@@ -59,7 +59,7 @@ def test_a_policy_is_as_old_as_its_last_edit_and_its_status_does_not_count():
 
 
 def test_an_edit_of_the_policy_waits_for_an_edit_of_the_template():
-    existing = bind(older(), lazy(), None)
+    existing = build_binding(older(), lazy(), None)
     assert detect(older(), lazy(), existing=existing).why_not == ""
     held = detect(older(resourceVersion="8"), lazy(to="b"), existing=existing)
     assert (held.binding, held.template_annotations) == (existing, {})
@@ -68,12 +68,12 @@ def test_an_edit_of_the_policy_waits_for_an_edit_of_the_template():
 
 
 def test_a_lazy_successor_takes_the_claim_but_not_yet_the_placement():
-    binding = detect(older(), lazy("new", to="b"), existing=bind(older(), policy("old"), None)).binding
+    binding = detect(older(), lazy("new", to="b"), existing=build_binding(older(), policy("old"), None)).binding
     assert (claim_of(binding).name, target(binding)) == ("new", "a")
 
 
 def test_an_edit_made_while_unclaimed_does_not_activate_a_later_policy():
-    released = release(bind(older(), policy("old"), None))
+    released = release(build_binding(older(), policy("old"), None))
     found = detect(older(3), lazy(to="b"), existing=released)
     assert found.binding == released
     assert found.template_annotations

@@ -8,7 +8,7 @@ from karmada_py.api import keys
 from karmada_py.api.binding import GracefulEvictionTask
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import PropagationPolicy
-from karmada_py.engine.detector import bind
+from karmada_py.engine.detector import build_binding
 from karmada_py.engine.failover.descheduling import suspects
 from karmada_py.engine.failover.eviction import evicted
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED
@@ -46,7 +46,7 @@ COMPLETE = {"conditions": [{"type": "Complete", "status": "True"}]}
 
 def bound(raw, placement, existing=None):
     holder = PropagationPolicy.model_validate(policy("default", placement))
-    binding = bind(read_template(raw, Interpreter()), holder, existing)
+    binding = build_binding(read_template(raw, Interpreter()), holder, existing)
     return binding if existing else with_metadata(binding, creation_timestamp=NOW)
 
 
