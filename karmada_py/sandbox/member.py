@@ -9,8 +9,10 @@ from karmada_py.sandbox.process import Process
 
 # Only what workloads and `join` need, so that a host and three members fit on two cores.
 CONTROLLERS = (
+    "cronjob-controller",
     "daemonset-controller",
     "deployment-controller",
+    "disruption-controller",
     "garbage-collector-controller",
     "job-controller",
     "namespace-controller",
@@ -18,14 +20,20 @@ CONTROLLERS = (
     "persistentvolume-protection-controller",
     "persistentvolumeclaim-protection-controller",
     "replicaset-controller",
+    "replicationcontroller-controller",
+    "resourcequota-controller",
     "serviceaccount-controller",
     "serviceaccount-token-controller",
     "statefulset-controller",
+    "ttl-after-finished-controller",
 )
+_QUICK = ("--kube-api-qps=200", "--kube-api-burst=400")
 
 
 class Member(ControlPlane):
-    """A cluster in which workloads get pods, and pods get ready."""
+    """A cluster in which workloads get pods, pods get ready, Jobs finish and CronJobs fire."""
+
+    controller_names: tuple[str, ...] = CONTROLLERS
 
     def __init__(self, name: str, *, nodes: int = 2, capacity: Mapping[str, str] = DEFAULT_CAPACITY) -> None:
         # That plugin taints new nodes, and the controller that would lift the taint does not run.
@@ -55,22 +63,7 @@ class Member(ControlPlane):
             self._start_controllers()
 
     def _start_controllers(self) -> None:
-        (self.folder / "authority.crt").write_bytes(self.authority)
-        common = (
-            f"--kubeconfig={self.kubeconfig}",
-            "--leader-elect=false",
-            "--secure-port=0",
-            "--kube-api-qps=200",
-            "--kube-api-burst=400",
-        )
-        manager = self.spawn(
-            "kube-controller-manager",
-            *common,
-            f"--controllers={','.join(CONTROLLERS)}",
-            f"--service-account-private-key-file={self.folder}/service-account.key",
-            f"--root-ca-file={self.folder}/authority.crt",
-            f"--flex-volume-plugin-dir={self.folder}/volume-plugins",
-        )
-        self._controllers = [manager, self.spawn("kube-scheduler", *common)]
+        manager = self.spawn_controller_manager(*_QUICK, f"--controllers={','.join(self.controller_names)}")
+        self._controllers = [manager, self.spawn_client("kube-scheduler", *_QUICK)]
         for process in self._controllers:
             process.wait_until(lambda: self.find(ref("v1", "ServiceAccount", "default")) is not None)

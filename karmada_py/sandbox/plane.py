@@ -31,6 +31,7 @@ class ControlPlane(JsonClient, Service):
         self._cleanup.callback(folder.remove)
         self.folder = folder.path
         self.kubeconfig = self.write_kubeconfig(self.folder / "kubeconfig", self.token)
+        (self.folder / "authority.crt").write_bytes(self.authority)
         (self.folder / "serving.crt").write_bytes(self._certificates.serving)
         (self.folder / "serving.key").write_bytes(self._certificates.serving_key)
         (self.folder / "service-account.key").write_bytes(self._certificates.service_account_key)
@@ -84,6 +85,19 @@ class ControlPlane(JsonClient, Service):
         process = Process([program(name), *args], self.folder / f"{name}.log", {"GOGC": "300"})
         self._cleanup.callback(process.kill)
         return process
+
+    def spawn_client(self, name: str, *args: str) -> Process:
+        """Starts kube-scheduler or kube-controller-manager against this API server."""
+        return self.spawn(name, f"--kubeconfig={self.kubeconfig}", "--leader-elect=false", "--secure-port=0", *args)
+
+    def spawn_controller_manager(self, *args: str) -> Process:
+        return self.spawn_client(
+            "kube-controller-manager",
+            f"--service-account-private-key-file={self.folder}/service-account.key",
+            f"--root-ca-file={self.folder}/authority.crt",
+            f"--flex-volume-plugin-dir={self.folder}/volume-plugins",
+            *args,
+        )
 
     def write_kubeconfig(self, path: Path, token: str) -> Path:
         cluster = {"server": self.url, "certificate-authority-data": base64.b64encode(self.authority).decode()}

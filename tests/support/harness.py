@@ -97,6 +97,7 @@ def join(host, member, *, labels=None, **spec):
 def reset_member(member):
     """Revives a member, deletes its workloads, Secrets and storage, and restores its nodes. Namespaces stay."""
     member.revive()
+    member.make_lean()
     wipe(member, _MEMBER_KINDS)
     member.create_all(member.nodes)
     member.kubelets.set_outcome("ready")

@@ -41,6 +41,34 @@ def test_a_job_completes_when_its_pods_are_told_to_succeed(member):
     eventually(lambda: condition(member.get(job), "Complete")["status"], "True")
 
 
+def test_on_a_lifelike_member_a_cron_job_fires_and_its_job_finishes(member):
+    template = {"spec": {"containers": CONTAINERS, "restartPolicy": "OnFailure"}}
+    spec = {"schedule": "@every 1s", "concurrencyPolicy": "Forbid", "jobTemplate": {"spec": {"template": template}}}
+    cron_job = member.create({**ref("batch/v1", "CronJob", "tick"), "spec": spec})
+    member.make_lifelike()
+
+    eventually(lambda: member.get(cron_job)["status"]["lastSuccessfulTime"])
+    assert " Completed " in member.kubectl("get", "pods")
+
+
+@pytest.mark.parametrize(("field", "shown"), [("containers", "1/2 "), ("initContainers", "0/1 Init:")])
+def test_a_broken_image_holds_back_new_pods_until_it_is_fixed(member, field, shown):
+    def pods():
+        return sorted(" ".join(row.split()[1:3]) for row in member.kubectl("get", "pods", "--no-headers").splitlines())
+
+    app = member.create(deployment(1))
+    eventually(lambda: ready(member, app), 1)
+    member.kubelets.break_image("tool:*")
+    added = [*CONTAINERS * (field == "containers"), {"name": "tool", "image": "example.com/tool:2"}]
+    member.patch(app, {"spec": {"template": {"spec": {field: added}}}})
+    eventually(pods, sorted(["1/1 Running", f"{shown}ImagePullBackOff"]))
+    [stuck] = [pod for pod in member.list("v1", "Pod") if pod["status"]["phase"] == "Pending"]
+    assert 'Failed to pull image "example.com/tool:2"' in member.kubectl("describe", "pod", stuck["metadata"]["name"])
+
+    member.kubelets.fix_image("tool:*")
+    member.kubectl("rollout", "status", "deployment/web", "--timeout=90s")
+
+
 def test_a_killed_member_comes_back_with_its_data_and_goes_on_working(member):
     app = member.create(deployment(1))
 

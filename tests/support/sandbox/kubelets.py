@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Literal
 
-from karmada_py.sandbox import nodes
+from karmada_py.sandbox import nodes, pod_status
 from karmada_py.sandbox.client import Json, JsonClient
 
-Outcome = Literal["ready", "unready", "succeeded", "failed"]
+Outcome = Literal["ready", "unready", "succeeded", "failed", "usual"]
+"""A pod's usual outcome is to be ready, and then to succeed if it is a Job's."""
 _PHASES = {"ready": "Running", "unready": "Running", "succeeded": "Succeeded", "failed": "Failed"}
 
 
@@ -21,14 +22,16 @@ class Kubelets(nodes.Kubelets):
         """Decides what becomes of pods, running ones included: one outcome for all, or a function of the pod."""
         with self._reporting:
             self._outcome_of = outcome if callable(outcome) else lambda _: outcome
-        for pod in self._cluster.list("v1", "Pod"):
-            self._report(pod)
+        self._report_all()
 
     def _next_status(self, pod: Json) -> Json | None:
         current = _outcome_so_far(pod)
         if current in ("succeeded", "failed") or (wanted := self._outcome_of(pod)) == current:
             return None
-        return nodes.pod_status(pod, _PHASES[wanted], ready=wanted == "ready")
+        if wanted == "usual" and current != "unready":
+            return super()._next_status(pod)
+        wanted = "ready" if wanted == "usual" else wanted
+        return pod_status.started(pod, _PHASES[wanted], ready=wanted == "ready")
 
 
 def _outcome_so_far(pod: Json) -> Outcome | None:

@@ -9,9 +9,19 @@ from karmada_py.sandbox.nodes import DEFAULT_CAPACITY
 from tests.support.sandbox.kubelets import Kubelets
 from tests.support.sandbox.plane import ControlPlane
 
+_SELDOM_NEEDED = tuple(
+    f"{name}-controller"
+    for name in ("cronjob", "disruption", "replicationcontroller", "resourcequota", "ttl-after-finished")
+)
+
 
 class Member(member.Member, ControlPlane):
-    """With `controllers=False` there are nodes but no controllers or scheduler: nothing moves by itself."""
+    """Its Jobs run until a test ends them, and it lacks the controllers that few tests need: see `make_lifelike`.
+
+    With `controllers=False` there are nodes but no controllers or scheduler: nothing moves by itself.
+    """
+
+    controller_names = tuple(name for name in member.CONTROLLERS if name not in _SELDOM_NEEDED)
 
     def __init__(
         self,
@@ -26,6 +36,19 @@ class Member(member.Member, ControlPlane):
         self._apiserver_args += tuple(apiserver_args)
         self.kubelets = Kubelets(self)
         self._has_controllers = controllers
+        self._more_controllers = None
+
+    def make_lifelike(self) -> None:
+        """Until `make_lean`: Jobs finish and expire, CronJobs fire, and disruption budgets and quotas get a status."""
+        self.kubelets.set_outcome("usual")
+        if not self._more_controllers:
+            self._more_controllers = self.spawn_controller_manager(f"--controllers={','.join(_SELDOM_NEEDED)}")
+
+    def make_lean(self) -> None:
+        """Undoes `make_lifelike`, and makes every image pull again."""
+        if self._more_controllers:
+            self._more_controllers.kill()
+        self._more_controllers, self.kubelets.broken_images = None, frozenset()
 
     def registration(self, *, labels: Mapping[str, str] | None = None, **spec: object) -> tuple[Json, Json]:
         """The Secret and the Cluster that join this member when they are created on a host."""
