@@ -1,17 +1,25 @@
-# Every target sets up .venv by itself: Python 3.11 or later and make are all that a machine needs.
+# A target that needs .venv sets it up by itself: Python 3.11 or later and make are all that a machine needs.
 PYTHON ?= $(shell command -v python3.11 || echo python3)
 # One more than the cores of a small machine, because tests spend some of their time waiting.
 WORKERS ?= 3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: help demo test bench lint format generate constraints bytecode
+.PHONY: help demo image test bench lint format generate constraints bytecode
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
 
 demo: $(INSTALLED) ## Run the demo; with KEEP=1 it stays up and prints a KUBECONFIG
 	$(BIN)/karmada-py demo $(if $(filter-out 0,$(KEEP)),--keep)
+
+image: IMAGE ?= karmada-py
+image: IMAGE_TAG ?= $(shell sed -n 's/^appVersion: //p' operator/chart/Chart.yaml)
+# Docker's client is often installed without an engine, so it counts only if one answers.
+image: BUILDER ?= $(shell docker info >/dev/null 2>&1 && echo docker || command -v podman || command -v buildah)
+image: ## Build the image IMAGE:IMAGE_TAG with Docker, Podman or Buildah, or with BUILDER
+	$(or $(BUILDER),$(error install Podman or Buildah, or start a Docker engine)) build \
+	  --file operator/Dockerfile --tag $(IMAGE):$(IMAGE_TAG) $(BUILD_FLAGS) .
 
 test: bytecode ## Run all tests, or those in TESTS, on real API servers
 	$(BIN)/python -m tests.support.sandbox.programs

@@ -1,10 +1,12 @@
-# Build from the repository's root: docker build -f operator/Dockerfile .
+# `make image` builds this, with the repository's root as the context.
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY crds crds
 COPY examples examples
+COPY operator/chart operator/chart
 COPY karmada_py karmada_py
 RUN python -m venv /opt/karmada-py \
  && /opt/karmada-py/bin/pip install --no-cache-dir --only-binary=:all: --constraint constraints.txt .
