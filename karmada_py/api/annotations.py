@@ -1,6 +1,6 @@
 """Typed access to annotations, from which `BindingState`, `WorkState` and `MemberObjectState` are built."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from typing import Any, Generic, Self, TypeVar, overload
 
 T = TypeVar("T")
@@ -72,6 +72,13 @@ def optional_text(key: str) -> Annotation[str | None]:
 def flag(key: str) -> Annotation[bool]:
     """It is written as `true`, and any value counts."""
     return Annotation(key, lambda _: True, lambda _: "true", absent=False)
+
+
+def name_set(key: str) -> Annotation[Set[str]]:
+    """Names, separated by commas."""
+    return Annotation[Set[str]](
+        key, lambda stored: set(stored.split(",")) - {""}, lambda names: ",".join(sorted(names)), absent=frozenset()
+    )
 
 
 def count(key: str) -> Annotation[int | None]:

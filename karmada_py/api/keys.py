@@ -154,6 +154,10 @@ UNHEALTHY_SINCE = "scheduling.karmada-py.io/unhealthy-since"
 """The failover controller writes this annotation on a binding whose policy has application failover. The value is a
 JSON object that gives, by cluster name, the RFC 3339 time since which the workload has been unhealthy there."""
 
+EVICTED_FROM = "scheduling.karmada-py.io/evicted-from"
+"""The failover controller writes this annotation on a binding that has left a cluster because its `tolerationSeconds`
+ran out. The value lists such clusters, separated by commas. The scheduler avoids each until its taint has gone."""
+
 REPLICA_LIMITS_UNTIL = "scheduling.karmada-py.io/replica-limits-until"
 """The descheduler writes this annotation on a binding. The value is a JSON object that gives, by cluster name, the RFC
 3339 time at which its replica limit is lifted. A limit that is not named here is the user's, and stays."""

@@ -57,6 +57,7 @@ SPELLINGS = [
     ),
     (BindingState.replica_limits, {"b": 0, "a": 3}, OURS + "replica-limits", '{"a":3,"b":0}'),
     (BindingState.replica_limits_until, {"a": TIME}, OURS + "replica-limits-until", f'{{"a":"{STAMP}"}}'),
+    (BindingState.evicted_from, {"b", "a"}, OURS + "evicted-from", "a,b"),
     (WorkState.replicas, 0, OURS + "replicas", "0"),
     (WorkState.grown_from, 0, OURS + "grown-from", "0"),
     (WorkState.scaled_from, 7, OURS + "scaled-from", "7"),

@@ -108,12 +108,17 @@ class DependenciesController:
         overwrites = {spec.conflict_resolution == "Overwrite" for spec in specs}
         preserves = {bool(spec.preserve_resources_on_deletion) for spec in specs}
         if all(users.values()) and max(len(overwrites), len(preserves)) > 1:
-            message = "The workloads that need it disagree on conflictResolution or preserveResourcesOnDeletion"
-            subject = Subject(template.api_version, *template.key[1:], template.uid)
-            self._context.events.warning(subject, "DependencyPolicyConflict", message, topic="dependency")
+            fields = {"conflictResolution": overwrites, "preserveResourcesOnDeletion": preserves}
+            disputed = " and ".join(name for name, values in fields.items() if len(values) > 1)
+            message = f"The workloads that need it disagree on {disputed}"
+            subjects = [Subject(template.api_version, *template.key[1:], template.uid)]
+            if binding.metadata.uid:  # a new binding is looked at again once it is stored
+                subjects.append(Subject.of(binding))
+            for subject in subjects:
+                self._context.events.warning(subject, "DependencyPolicyConflict", message, topic="dependency")
         spec = binding.spec.replace(
             conflict_resolution="Overwrite" if any(overwrites) else "Abort",
-            preserve_resources_on_deletion=any(preserves) or None,
+            preserve_resources_on_deletion=any(preserves),
         )
         return binding.replace(spec=spec)
 

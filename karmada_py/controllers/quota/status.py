@@ -47,7 +47,8 @@ def federated_status(
     used: ResourceList = {}
     for key in quota.spec.overall:
         if name := resource_of(key):
-            used[key] = quantity_of(name, account.shares[name].used)
+            if amount := account.shares[name].used:  # Karmada omits a resource that no binding uses
+                used[key] = quantity_of(name, amount)
         elif reported := [each.used[key] for each in members if key in each.used]:
             is_binary = any(each.text.endswith("i") for each in reported)
             used[key] = Quantity.from_nano(sum(each.nano_value for each in reported), is_binary)

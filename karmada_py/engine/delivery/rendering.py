@@ -103,7 +103,11 @@ class Renderer:
         replicas = max(desired.scale_up.to, desired.replicas or 0) if desired.scale_up else desired.replicas
         manifest = member_manifest(self.template, self.interpreter, replicas=replicas, completions=desired.completions)
         overridden = apply_overrides(
-            manifest, self.overrides, lambda affinity: affinity.matches(cluster), self.interpreter
+            manifest,
+            self.overrides,
+            lambda affinity: affinity.matches(cluster),
+            self.interpreter,
+            old.manifest if old else None,
         )
         self.warnings.update(overridden.warnings)
         manifest = with_metadata(without_nulls(overridden.manifest), {**preserved, **labels}, {})

@@ -5,7 +5,13 @@ from datetime import datetime
 
 from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.meta import Condition, find_condition, set_condition
-from karmada_py.engine.failover.causes import Cause, application_causes, taint_cause, with_health_timers
+from karmada_py.engine.failover.causes import (
+    Cause,
+    application_causes,
+    taint_cause,
+    with_evicted_from,
+    with_health_timers,
+)
 from karmada_py.engine.failover.eviction import ended, task_for, undone
 from karmada_py.engine.failover.outages import Outages
 from karmada_py.engine.failover.progress import Progress, progress_of
@@ -49,6 +55,7 @@ def is_concerned(binding: Binding, outages: Outages) -> bool:
         or (spec.failover and spec.failover.application)
         or (outages.repelling and any(target.name in outages.repelling for target in spec.clusters))
         or BindingState.of(binding).has(BindingState.unhealthy_since)
+        or BindingState.of(binding).has(BindingState.evicted_from)
         or find_condition(binding.status.conditions, NEEDS_ATTENTION)
     )
 
@@ -91,6 +98,8 @@ def _follow_tasks(found: Assessment, outages: Outages, timing: Timing, now: date
             found.next_look = min(found.next_look, deadline)
         elif progress is not Progress.KEPT:
             found.overdue.append((task, progress))
+    left = (task.from_cluster for task, progress in found.closed if progress is Progress.DONE)
+    found.binding = with_evicted_from(found.binding, left, outages, now)
 
 
 def _can_be_placed_again(binding: Binding) -> bool:

@@ -47,8 +47,23 @@ def taint_cause(
     return None if due == NEVER else Cause(cluster, due, TAINT_UNTOLERATED, f"cluster {cluster} {what}", behavior)
 
 
-def is_barred(binding: Binding, cluster_health: ClusterHealth) -> bool:
-    """Whether a taint keeps the scheduler from choosing the cluster. It does not count a toleration's seconds."""
+def with_evicted_from(binding: Binding, left: Iterable[str], outages: Outages, now: datetime) -> Binding:
+    """Records the clusters whose taint the scheduler takes for tolerated, since it does not count seconds.
+
+    It would send the workload back to them, only for it to be evicted again. `left` are those it has just left.
+    """
+    state = BindingState.of(binding)
+    known = {name: outages.clusters[name] for name in (*state.evicted_from, *left) if name in outages.clusters}
+    state.evicted_from = {
+        name
+        for name, health in known.items()
+        if taint_cause(binding, name, health, now, 0) and not _is_barred(binding, health)
+    }
+    return state.written_to(binding)
+
+
+def _is_barred(binding: Binding, cluster_health: ClusterHealth) -> bool:
+    """Whether a taint keeps the scheduler from choosing the cluster."""
     tolerations = _tolerations(binding)
     return any(
         taint.effect != "PreferNoSchedule" and not _first_match(tolerations, taint) for taint in cluster_health.taints

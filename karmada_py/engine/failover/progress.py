@@ -7,7 +7,7 @@ from karmada_py.api.binding import Binding, GracefulEvictionTask
 from karmada_py.api.conditions import SCHEDULED, is_scheduled
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.cache.reservations import running_on
-from karmada_py.engine.failover.causes import APPLICATION_FAILURE, TAINT_UNTOLERATED, is_barred, taint_cause
+from karmada_py.engine.failover.causes import APPLICATION_FAILURE, TAINT_UNTOLERATED, taint_cause
 from karmada_py.engine.failover.eviction import way_back
 from karmada_py.engine.failover.outages import ClusterHealth
 from karmada_py.engine.model.binding_state import BindingState
@@ -22,7 +22,7 @@ class Progress(Enum):
     STRANDED = auto()
     """No other cluster can take the replicas."""
     KEPT = auto()
-    """The task is there to keep the old object, or to keep the workload from going back."""
+    """The task is there to keep the old object."""
     DONE = auto()
     CALLED_OFF = auto()
     """It had nowhere to go, and may now stay."""
@@ -43,10 +43,7 @@ def progress_of(
     if is_refused:
         may_stay = cluster_health is not None and not is_repelled and _is_worth_another_try(binding, task, is_overdue)
         return Progress.CALLED_OFF if may_stay else Progress.STRANDED
-    if not _has_arrived(binding, task, is_overdue):
-        return Progress.MOVING
-    # Under a toleration that has run out, only the task stops the scheduler from sending the workload back.
-    return Progress.KEPT if cluster_health and is_repelled and not is_barred(binding, cluster_health) else Progress.DONE
+    return Progress.DONE if _has_arrived(binding, task, is_overdue) else Progress.MOVING
 
 
 def _scheduled_status(binding: Binding) -> str:

@@ -49,10 +49,14 @@ def status_with(
         observed[workload] = ObservedWorkload(workload=workload, result=result, reason=reason)
     is_finished = all(each.result for each in observed.values())
     return status.replace(
-        observed_workloads=tuple(observed.values()),
+        observed_workloads=tuple(observed[each] for each in sorted(observed, key=_order)),
         observed_generation=rebalancer.metadata.generation,
         finish_time=(now if reached else status.finish_time or now) if is_finished else None,
     )
+
+
+def _order(workload: ObjectReference) -> tuple[str, ...]:
+    return workload.api_version, workload.kind, workload.namespace, workload.name
 
 
 def expiry_of(rebalancer: WorkloadRebalancer) -> datetime:

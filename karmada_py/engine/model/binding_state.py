@@ -9,7 +9,7 @@ import orjson
 from pydantic import AwareDatetime, BaseModel, NonNegativeInt, TypeAdapter, ValidationError
 
 from karmada_py.api import keys
-from karmada_py.api.annotations import Annotation, StoredState, count, flag, optional_text, text
+from karmada_py.api.annotations import Annotation, StoredState, count, flag, name_set, optional_text, text
 from karmada_py.api.base import Int32
 from karmada_py.api.binding import Binding
 from karmada_py.api.placement import Placement
@@ -85,6 +85,7 @@ class BindingState(StoredState):
 
     # Failover's
     unhealthy_since = _times(keys.UNHEALTHY_SINCE)
+    evicted_from = name_set(keys.EVICTED_FROM)
     replica_limits = Annotation[Mapping[str, int]](
         keys.REPLICA_LIMITS, _COUNTS.validate_json, _format_counts, absent={}
     )

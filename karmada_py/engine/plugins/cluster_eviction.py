@@ -14,11 +14,13 @@ class ClusterEviction(FilterPlugin):
     reason_for_one = "is evicting the workload"
 
     def applies_to(self, request: Request) -> bool:
-        binding = request.binding
-        return bool(binding.spec.graceful_eviction_tasks) or BindingState.of(binding).has(BindingState.replica_limits)
+        state = BindingState.of(request.binding)
+        is_recorded = state.has(BindingState.replica_limits) or state.has(BindingState.evicted_from)
+        return is_recorded or bool(request.binding.spec.graceful_eviction_tasks)
 
     def filter(self, request: Request, candidates: Candidates) -> Mask:
-        return ~candidates.named(task.from_cluster for task in request.binding.spec.graceful_eviction_tasks)
+        leaving = (task.from_cluster for task in request.binding.spec.graceful_eviction_tasks)
+        return ~candidates.named((*leaving, *BindingState.of(request.binding).evicted_from))
 
     def limit(self, request: Request, candidates: Candidates) -> Counts:
         limits = BindingState.of(request.binding).replica_limits
@@ -26,4 +28,6 @@ class ClusterEviction(FilterPlugin):
 
     def explain(self, request: Request, candidate: Candidates) -> str:
         tasks = request.binding.spec.graceful_eviction_tasks
-        return f"{self.reason_for_one} ({next(t.reason for t in tasks if t.from_cluster in candidate.names)})"
+        if task := next((each for each in tasks if each.from_cluster in candidate.names), None):
+            return f"{self.reason_for_one} ({task.reason})"
+        return "has evicted the workload, and still has the taint that its tolerationSeconds ran out on"

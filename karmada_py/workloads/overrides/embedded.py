@@ -1,6 +1,7 @@
 """Patches a JSON or YAML document that is held in a string, keeping the values that the patch does not name."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,12 @@ import yaml
 
 from karmada_py.api.override import PatchOperation
 from karmada_py.workloads.overrides.patching import CannotOverride, patched
+
+# PyYAML writes these without quotes, and some other parser reads them as a boolean, a number, a time or a symbol.
+_AMBIGUOUS = re.compile(
+    r"[yn]|[-+]?\.(inf|nan)|[-+]?[\d_,:]*+\.?[\d_]*(e[-+]?[\d_]+)?|[-+]?0[box][\da-f_]+|\d{4}-\d+-\d+([t ].*)?|:.*",
+    re.IGNORECASE,
+)
 
 
 def patch_json(text: str, operations: Iterable[PatchOperation]) -> str:
@@ -19,13 +26,15 @@ def patch_json(text: str, operations: Iterable[PatchOperation]) -> str:
     return json.dumps(_patch(document, operations), ensure_ascii=False, separators=(",", ":"))
 
 
-def patch_yaml(text: str, operations: Iterable[PatchOperation]) -> str:
+def patch_yaml(text: str, operations: Iterable[PatchOperation], *, quotes_freely: bool = False) -> str:
+    """`quotes_freely` also quotes every new string that does not start with a letter, as stored Works may have it."""
     try:
         document = yaml.load(text, _Loader)
     except (yaml.YAMLError, RecursionError):
         raise CannotOverride("the field does not hold one YAML document") from None
     document = _patch(document or {}, operations)
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**31)
+    dumper = _FreelyQuotingDumper if quotes_freely else _Dumper
+    return yaml.dump(document, Dumper=dumper, sort_keys=False, allow_unicode=True, width=2**31)
 
 
 def _patch(document: Any, operations: Iterable[PatchOperation]) -> Any:
@@ -58,7 +67,17 @@ class _Dumper(yaml.SafeDumper):
     def represent_data(self, data: Any) -> yaml.Node:
         if isinstance(data, _Scalar):
             return yaml.ScalarNode(data.tag, str(data), style=data.style)
-        if isinstance(data, str) and (len(data) < 2 or not data[0].isalpha()):
-            # Other parsers would read some of these, such as `y` and `1e3`, as something other than text.
+        if isinstance(data, str) and (len(data) < 2 or not data[0].isalpha()) and self.quotes(data):
             return yaml.ScalarNode("tag:yaml.org,2002:str", data, style='"')
         return super().represent_data(data)
+
+    def quotes(self, text: str) -> bool:
+        """Whether to quote a string even if PyYAML would not."""
+        return "\n" in text or _AMBIGUOUS.fullmatch(text) is not None
+
+
+class _FreelyQuotingDumper(_Dumper):
+    """A YAML dumper that quotes some strings that need no quotes, such as paths."""
+
+    def quotes(self, text: str) -> bool:
+        return True

@@ -1,6 +1,7 @@
 """Carries out the overriders of one rule, in Karmada's order."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from karmada_py.api.base import Json
@@ -24,8 +25,9 @@ _IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "nam
 class Editor:
     """Applies overriders to a manifest, in place. After an error the manifest is half done, and must be dropped."""
 
-    def __init__(self, manifest: Json, pod_spec: Path | None) -> None:
+    def __init__(self, manifest: Json, pod_spec: Path | None, *, quotes_freely: bool = False) -> None:
         self.manifest = manifest
+        self._quotes_freely = quotes_freely
         self._pod_spec = pod_spec
         self._identity = {path: dig(manifest, *path) for path in _IDENTITY}
         self._check()
@@ -100,7 +102,8 @@ class Editor:
         if overrider.json_patch:
             self._rewrite(overrider.field_path, lambda text: patch_json(text, overrider.json_patch))
         if overrider.yaml_patch:
-            self._rewrite(overrider.field_path, lambda text: patch_yaml(text, overrider.yaml_patch))
+            patch = partial(patch_yaml, operations=overrider.yaml_patch, quotes_freely=self._quotes_freely)
+            self._rewrite(overrider.field_path, patch)
 
     def _plaintext(self, overrider: PlaintextOverrider) -> None:
         self.manifest = patched(self.manifest, overrider.operator, overrider.path, overrider.value)

@@ -14,7 +14,7 @@ from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.interpreter.traits import SECRET
 from karmada_py.workloads.member_state import ORIGIN_ANNOTATIONS
 from karmada_py.workloads.overrides.overriders import Editor
-from karmada_py.workloads.overrides.patching import CannotOverride
+from karmada_py.workloads.overrides.patching import CannotOverride, patched, text_at
 from karmada_py.workloads.selection import SelectorSpecificity, specificity
 from karmada_py.workloads.template import Template
 
@@ -49,8 +49,12 @@ def apply_overrides(
     policies: Iterable[Override],
     selects_cluster: Callable[[ClusterAffinity], bool],
     interpreter: Interpreter,
+    delivered: Json | None = None,
 ) -> Overridden:
-    """Applies what `applicable_overrides` gave to a copy of one member's manifest. Raises OverrideFailed."""
+    """Applies what `applicable_overrides` gave to a copy of one member's manifest. Raises OverrideFailed.
+
+    `delivered` is the manifest that the member has now, if any.
+    """
     rules = [
         (policy, index, rule.overriders)
         for policy in policies
@@ -59,7 +63,30 @@ def apply_overrides(
     ]
     if not rules:
         return Overridden(manifest, {})
-    editor = Editor(copy_of(manifest), interpreter.rule_for(manifest).pod_spec)
+    editor = _edited(manifest, rules, interpreter)
+    # A YAML document that was delivered with needless quotes keeps them until it changes, since new text restarts pods.
+    documents = {each.field_path for *_, overriders in rules for each in overriders.field_overrider if each.yaml_patch}
+    if delivered and (changed := [at for at in documents if _text(delivered, at) != _text(editor.manifest, at)]):
+        quoted = _edited(manifest, rules, interpreter, quotes_freely=True).manifest
+        for pointer in changed:
+            if (text := _text(delivered, pointer)) == _text(quoted, pointer):
+                editor.manifest = patched(editor.manifest, "replace", pointer, text)
+    # An override may replace all the annotations, but status collection relies on these.
+    origin = {key: value for key in ORIGIN_ANNOTATIONS if (value := dig(manifest, "metadata", "annotations", key))}
+    editor.manifest["metadata"]["annotations"] |= origin
+    applied = [(policy, overriders) for policy, _, overriders in rules]
+    record = _record(applied, secret=group_kind(manifest) == SECRET)
+    return Overridden(editor.manifest, record, editor.init_images.warnings())
+
+
+def _edited(
+    manifest: Json,
+    rules: Iterable[tuple[Override, int, Overriders]],
+    interpreter: Interpreter,
+    *,
+    quotes_freely: bool = False,
+) -> Editor:
+    editor = Editor(copy_of(manifest), interpreter.rule_for(manifest).pod_spec, quotes_freely=quotes_freely)
     for policy, index, overriders in rules:
         name = f"{policy.KIND.kind} {'/'.join(filter(None, (policy.metadata.namespace, policy.metadata.name)))}"
         try:
@@ -67,12 +94,14 @@ def apply_overrides(
         except CannotOverride as error:
             rule = f"overrideRules[{index}]" if policy.spec.override_rules else "overriders"
             raise OverrideFailed(f"{name}, {rule}, {error}") from None
-    # An override may replace all the annotations, but status collection relies on these.
-    origin = {key: value for key in ORIGIN_ANNOTATIONS if (value := dig(manifest, "metadata", "annotations", key))}
-    editor.manifest["metadata"]["annotations"] |= origin
-    applied = [(policy, overriders) for policy, _, overriders in rules]
-    record = _record(applied, secret=group_kind(manifest) == SECRET)
-    return Overridden(editor.manifest, record, editor.init_images.warnings())
+    return editor
+
+
+def _text(manifest: Json, pointer: str) -> str | None:
+    try:
+        return text_at(manifest, pointer)
+    except CannotOverride:
+        return None
 
 
 def _specificity(policy: Override, template: Template) -> SelectorSpecificity:

@@ -2,6 +2,7 @@ import json
 import traceback
 
 import pytest
+import yaml
 
 from karmada_py.api import keys
 from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
@@ -121,6 +122,25 @@ def test_replacing_all_annotations_keeps_ours_and_leaves_the_policy_unchanged():
 )
 def test_patches_an_embedded_document_and_nothing_else_in_it(text, edit, expected):
     assert override(obj("ConfigMap", data={"file": text}), fieldOverrider=edit)["data"]["file"] == expected
+
+
+PLAIN = ["/var/www", "a", "10Gi", "500m", "10.0.0.1", "1.2.3", "--debug", "./run", "$HOME", "_x", "30s"]
+QUOTED = ["", "y", "N", "80", "1e3", "-1.5", "010", "0o17", "0xF", "1_000", "1,000", "12:30", ".inf", "2030-1-2", ":80"]
+
+
+@pytest.mark.parametrize("value", [*PLAIN, *QUOTED, "true", "~", "*a", "- a", "#", " a", "1: 2", "/a\n/b", "<<", "="])
+def test_a_new_yaml_value_is_quoted_only_if_a_parser_could_misread_it(value):
+    raw = obj("ConfigMap", data={"file": "a: 1"})
+    text = override(raw, fieldOverrider=in_file("yaml", "replace", "/a", value))["data"]["file"]
+    assert (yaml.safe_load(text), text == f"a: {value}\n") == ({"a": value}, value in PLAIN)
+
+
+def test_a_delivered_yaml_document_keeps_needless_quotes_until_it_changes():
+    edits = [each | {"fieldPath": f"/data/{name}"} for name in "xy" for each in in_file("yaml", "add", "/root", "/srv")]
+    delivered = obj("ConfigMap", data=dict.fromkeys("xy", 'a: 1\nroot: "/srv"\n'))
+    raw = obj("ConfigMap", data={"x": "a: 1", "y": "a: 2"})
+    result = apply_overrides(raw, [policy(overriders={"fieldOverrider": edits})], bool, KINDS, delivered)
+    assert result.manifest["data"] == {"x": 'a: 1\nroot: "/srv"\n', "y": "a: 2\nroot: /srv\n"}
 
 
 @pytest.mark.parametrize("path", ["/apiVersion", "/kind", "/metadata/name", "/metadata/namespace", "/metadata", ""])

@@ -29,7 +29,7 @@ def test_static_assignments_come_and_go_as_resource_quotas(plane, member, namesp
     said = {"hard": {"cpu": "4", "services": "3"}, "used": {"cpu": "0", "services": "2"}}
     member.patch_status(on_member, said)
     eventually(lambda: plane.get(quota)["status"]["aggregatedStatus"], [{"clusterName": "a", **said}])
-    assert plane.get(quota)["status"]["overallUsed"] == said["used"]
+    assert plane.get(quota)["status"]["overallUsed"] == {"services": "2"}
     events = Stage(plane, namespace).events
     eventually(lambda: "cluster gone has no ResourceQuota" in events(quota)["NotDelivered"])
 

@@ -5,7 +5,7 @@ import pytest
 from karmada_py.api import keys
 from karmada_py.engine.failover.progress import Progress
 from karmada_py.engine.model.request import targets_of
-from tests.support.builders import DUPLICATED
+from tests.support.builders import DUPLICATED, cluster
 from tests.support.builders.failover import (
     GRACE,
     ON_DEATH,
@@ -21,7 +21,7 @@ from tests.support.builders.failover import (
     tasks,
     told,
 )
-from tests.support.scheduling import edited
+from tests.support.scheduling import edited, fleet_of
 
 A_IS_DEAD = outages(dead("a"), "b")
 ALL_WELL = outages("a", "b")
@@ -76,15 +76,20 @@ def test_a_duplicated_workload_returns_whole():
     assert targets_of(stepped(stranded, ALL_WELL)) == {"a": 2}
 
 
-def test_a_task_outlasts_the_move_while_only_it_keeps_the_workload_from_going_back():
-    drained = outages(tainted("a"), "b")
-    tolerating = [{"key": "drain", "operator": "Exists", "tolerationSeconds": 5}]
-    moved = reporting(told(stepped(running({"a": 2}, tolerating=tolerating), drained, 5), b=2), b="Healthy")
+@pytest.mark.parametrize("tolerating", [[], [{"key": "drain", "operator": "Exists", "tolerationSeconds": 5}]])
+def test_a_task_ends_although_the_taint_stays_and_the_workload_returns_only_when_that_goes(tolerating):
+    drained, fleet = outages(tainted("a"), "b"), fleet_of(tainted("a"), cluster("b"))
+    both = running({"a": 2, "b": 2}, DUPLICATED, replicas=2, tolerating=tolerating)
+    moved = reporting(told(stepped(both, drained, 5), b=2), b="Healthy")
 
-    late = look(moved, drained, 2 * GRACE)
+    done = stepped(moved, drained, 6)
 
-    assert (late.binding, late.overdue) == (moved, [])
-    assert tasks(stepped(moved, ALL_WELL)) == []
+    assert (tasks(done), fleet.decide(done).clusters) == ([], {"b": 2})
+    assert done.metadata.annotations.get(keys.EVICTED_FROM) == ("a" if tolerating else None)
+    assert stepped(done, drained, 2 * GRACE) == done
+    assert fleet_of(cluster("a"), cluster("b")).decide(stepped(done, ALL_WELL)).clusters == {"a": 2, "b": 2}
+    for_good = {**DUPLICATED, "clusterTolerations": [{"key": "drain", "operator": "Exists"}]}
+    assert fleet.decide(stepped(edited(done, placement=for_good), drained, 7)).clusters == {"a": 2, "b": 2}
 
 
 def test_suppress_deletion_keeps_or_ends_a_task_whatever_else_holds():

@@ -43,6 +43,18 @@ def test_it_finishes_when_every_workload_has_a_result():
     assert (status_with(request, {}, at(3)), expiry_of(request)) == (request.status, at(32))
 
 
+def test_the_status_is_sorted_by_api_version_kind_namespace_and_name():
+    ordered = [
+        {"apiVersion": "apps/v1", "kind": "Deployment", "namespace": "a", "name": "y"},
+        {"apiVersion": "apps/v1", "kind": "Deployment", "namespace": "a", "name": "z"},
+        {"apiVersion": "apps/v1", "kind": "Deployment", "namespace": "b", "name": "x"},
+        {"apiVersion": "apps/v1", "kind": "StatefulSet", "namespace": "a", "name": "b"},
+        {"apiVersion": "v1", "kind": "ConfigMap", "namespace": "a", "name": "a"},
+    ]
+    status = status_with(rebalancer(workloads=ordered[::-1]), {}, at(1))
+    assert [each.workload.to_json() for each in status.observed_workloads] == ordered
+
+
 def test_only_successes_outlive_their_place_in_the_spec():
     before = rebalancer("found", "lost")
     status = status_with(before, dict(zip(outstanding(before), (True, False), strict=True)), at(1))
