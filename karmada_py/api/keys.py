@@ -296,8 +296,8 @@ SCALE_TO = "scheduling.karmada-py.io/scale-to"
 raise the object to, once, even though the member autoscales it."""
 
 MADE_FOR_WORKLOADS = "scheduling.karmada-py.io/made-for-workloads"
-"""The execution controller writes this annotation, as `true`, on a member's namespace that it created because an object
-had to go into it. A Work for that namespace may take it over."""
+"""The operator writes this annotation, as `true`, on a member's namespace that it created because an object had to go
+into it, or copied under `copyNamespaces`. A Work for that namespace may take it over."""
 
 # Stored state: other objects
 

@@ -67,6 +67,7 @@ _NEEDS: Mapping[str, Iterable[set[Permission]]] = {
         _CLUSTERS | _WORKS | _OVERRIDES | _BINDING_STATUS,
         _may("create patch delete", _WORK, "works"),
         _may("get", _POLICY, _POLICIES),
+        _may("list watch", "", "namespaces"),  # for `copyNamespaces`
     ),
     "execution": (
         _MEMBERS | _WORKS,

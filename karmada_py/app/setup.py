@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from karmada_py.informers.templates import TemplateInformer
     from karmada_py.informers.works import WorkInformer
     from karmada_py.manager.kopf.runtime import KopfRuntime
+    from karmada_py.workloads.template import Template
 
 
 def build(names: Collection[str], context: ControllerContext) -> list[Controller]:
@@ -44,6 +45,10 @@ def build(names: Collection[str], context: ControllerContext) -> list[Controller
     # The detector and the scheduler share a reconcile, so that a binding is created with its decision already in it.
     controllers = [_placement(context, informers)] if "detector" in names or "scheduler" in names else []
     controllers += [factory(context, informers) for name, factory in _FACTORIES.items() if name in names]
+    if "binding" in names:
+        controllers.append(_namespace_copies(context, informers))
+    if context.config.compatibility.success_events:
+        controllers = [*_success_events(context, informers, controllers), *controllers]
     operator_metrics.observe_operator(context)
     if "scheduler" in names or "cluster-status" in names:
         operator_metrics.observe_clusters(informers.clusters)
@@ -80,6 +85,16 @@ class Informers:
     @cached_property
     def overrides(self) -> OverrideInformers:
         return OverrideInformers(self._context.watch_kind(OverridePolicy, optional=True), self.cluster_overrides)
+
+    @cached_property
+    def namespaces(self) -> Informer[Template]:
+        from karmada_py.informers.namespaces import watch_namespaces
+
+        return watch_namespaces(self._context)
+
+    @cached_property
+    def copied_namespaces(self) -> Informer[Template] | None:
+        return self.namespaces if self._context.config.compatibility.copy_namespaces else None
 
     @cached_property
     def kopf(self) -> KopfRuntime:
@@ -195,6 +210,14 @@ def _binding(context: ControllerContext, shared: Informers) -> Controller:
     )
 
 
+def _namespace_copies(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.binding.namespace_copies import NamespaceCopies
+
+    return NamespaceCopies(
+        context, shared.copied_namespaces, shared.works, shared.clusters, shared.destinations, shared.cluster_overrides
+    )
+
+
 def _execution(context: ControllerContext, shared: Informers) -> Controller:
     from karmada_py.controllers.execution.controller import ExecutionController
     from karmada_py.controllers.execution.dependency_gate import DependencyGate
@@ -212,7 +235,13 @@ def _execution(context: ControllerContext, shared: Informers) -> Controller:
         pause=pause,
         gate=DependencyGate(context, shared.templates, shared.works, shared.applications),
         namespaces=MemberNamespaces(
-            context, shared.works, shared.destinations, shared.members, shared.cluster_overrides, pause
+            context,
+            shared.namespaces,
+            shared.works,
+            shared.destinations,
+            shared.members,
+            shared.cluster_overrides,
+            pause,
         ),
     )
 
@@ -259,6 +288,28 @@ def _quota(context: ControllerContext, shared: Informers) -> Controller:
     return QuotaController(
         context, shared.bindings, shared.templates, shared.works, shared.destinations, shared.scheduler_cache
     )
+
+
+def _success_events(context: ControllerContext, shared: Informers, others: list[Controller]) -> list[Controller]:
+    """Each process tells of the steps of its own controllers, and so watches nothing more for it."""
+    names, events, tellers = set(shared.controllers), context.events, list[Controller]()
+    if "detector" in names:
+        from karmada_py.controllers.success_events.policies import PolicyEvents
+
+        tellers.append(PolicyEvents(events, shared.bindings, shared.templates, shared.policies))
+    if names & {"binding", "execution"}:
+        from karmada_py.controllers.success_events.works import WorkEvents
+
+        tellers.append(WorkEvents(events, shared.works, shared.copied_namespaces, names))
+    if names & {"binding", "dependencies", "status"}:
+        from karmada_py.controllers.binding.controller import BindingController
+        from karmada_py.controllers.success_events.bindings import BindingEvents
+
+        tellers.append(teller := BindingEvents(events, shared.bindings, shared.templates, shared.works, names))
+        for controller in others:
+            if isinstance(controller, BindingController):
+                controller.on_works_written.subscribe(teller.on_works_written)
+    return tellers
 
 
 def _webhook(context: ControllerContext, shared: Informers) -> None:

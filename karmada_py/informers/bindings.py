@@ -7,6 +7,7 @@ from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding, ClusterResourceBinding, ResourceBinding
 from karmada_py.engine.detector.binding import recorded_revision
 from karmada_py.kube.errors import Conflict
+from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
@@ -106,6 +107,12 @@ def template_of(binding: Binding) -> TemplateKey:
     """A ResourceBinding speaks only for its own namespace, whatever its `spec.resource` says."""
     key = TemplateKey.of(binding.spec.resource)
     return key._replace(namespace=binding.metadata.namespace) if binding.metadata.namespace else key
+
+
+def template_subject(binding: Binding) -> Subject:
+    """The binding's template, as the object of an Event."""
+    resource = binding.spec.resource
+    return Subject(resource.api_version, *template_of(binding)[1:], resource.uid)
 
 
 def is_owned(binding: Binding) -> bool:

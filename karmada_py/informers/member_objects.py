@@ -162,6 +162,7 @@ class MemberObjects:
             and (live := view.cached((api_version, key.kind), Key(key.namespace, key.name)))
             and is_ours(live, execution_namespace(cluster))
             and "deletionTimestamp" not in live["metadata"]
+            and not MemberObjectState.of(live).is_made_for_workloads  # a copied namespace is no binding's
         }
 
 

@@ -5,7 +5,7 @@ import logging
 import socket
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple, Self
@@ -20,6 +20,7 @@ from karmada_py.kube.store import Unreadable
 log = logging.getLogger(__name__)
 
 _MAX_PENDING = 4096
+_MAX_SUCCESSES = 32768
 _MAX_REMEMBERED = 16384
 _MAX_MESSAGE = 1024
 _POLL_SECONDS = 0.1
@@ -70,14 +71,17 @@ class EventRecorder:
         *,
         patience: float = 5,
         max_droppable: int = 128,
+        sends_successes: bool = False,
     ) -> None:
         """Events wait while `busy()`, but those that may not be dropped wait only `patience` seconds."""
         self._client = client
         self._source = {"component": component, "host": socket.gethostname()}
         self._busy = busy
         self._patience = patience
-        self._max_droppable = max_droppable
-        self._warnings, self._normal, self._droppable = self._queues = _Queue(), _Queue(), _Queue()
+        self.sends_successes = sends_successes
+        self._queues = _Queue(), _Queue(), _Queue(), _Queue()
+        self._warnings, self._normal, self._successes, self._droppable = self._queues
+        self._limits = _MAX_PENDING, _MAX_PENDING, _MAX_SUCCESSES, max_droppable
         self._said: OrderedDict[int, int] = OrderedDict()  # hashes, to stay small
         self._recorded = asyncio.Event()
         self._refusal_logged = False
@@ -95,6 +99,17 @@ class EventRecorder:
         """Of the droppable Events of a backlog, only the last few are sent."""
         queue = self._droppable if droppable else self._normal
         self._record(queue, topic, _Event(subject, "Normal", reason, message, time.time(), source))
+
+    def success(
+        self, subject: Subject, reason: str, message: str, *, topic: str = "", version: Hashable = None
+    ) -> None:
+        """A routine step has succeeded. It is sent only under `sends_successes`, and displaces no other Event.
+
+        The topic is the reason unless one is given. The same message is news again under another `version`.
+        """
+        if self.sends_successes:
+            event = _Event(subject, "Normal", reason, message, time.time())
+            self._record(self._successes, topic or reason, event, version)
 
     def unreadable(self, found: Unreadable) -> None:
         raw = {"apiVersion": found.resource.api_version, "kind": found.resource.kind, "metadata": found.metadata}
@@ -115,28 +130,28 @@ class EventRecorder:
             elif queue.get(about) is event:
                 del queue[about]
 
-    def _record(self, queue: _Queue, topic: str, event: _Event) -> None:
-        about, says = hash((event.subject, topic)), hash((event.type, event.reason, event.message))
+    def _record(self, queue: _Queue, topic: str, event: _Event, version: Hashable = None) -> None:
+        about, says = hash((event.subject, topic)), hash((event.type, event.reason, event.message, version))
         if self._said.get(about) == says:
             return
         self._said[about] = says
         self._said.move_to_end(about)
         if len(self._said) > _MAX_REMEMBERED:
             self._said.popitem(last=False)
-        for other in self._queues:
-            if other is not queue:
-                other.pop(about, None)
         queue[about] = event
-        if len(queue) > (self._max_droppable if queue is self._droppable else _MAX_PENDING):
-            dropped, _ = queue.popitem(last=False)
-            self._said.pop(dropped, None)
+        for each, limit in zip(self._queues, self._limits, strict=True):
+            if each is not queue:
+                each.pop(about, None)
+            elif len(queue) > limit:
+                dropped, _ = queue.popitem(last=False)
+                self._said.pop(dropped, None)
         self._recorded.set()
 
     def _next_queue(self) -> _Queue | None:
         if not self._busy():
             return next(filter(None, self._queues), None)
         overdue = time.time() - self._patience
-        for queue in (self._warnings, self._normal):
+        for queue in (self._warnings, self._normal, self._successes):
             if queue and next(iter(queue.values())).at <= overdue:
                 return queue
         return None

@@ -44,7 +44,7 @@ class ControllerContext:
         self.may_write = client.may_write
         """False unless we lead. Pass it to every other `Client`, such as a member's."""
         self.discovery = Discovery(client)
-        self.events = EventRecorder(client, busy=self.busy)
+        self.events = EventRecorder(client, busy=self.busy, sends_successes=config.compatibility.success_events)
         self.stop_requested = asyncio.Event()
         self.on_exit = AsyncExitStack()
         """What to close when the process ends."""

@@ -36,11 +36,15 @@ def may_take_over(live: Json, manifest: Json) -> bool:
 
 
 def releasing_patch(live: Json, field_manager: str) -> Json:
-    """A merge patch that leaves the object as it is, with no trace of us."""
+    """A merge patch that leaves the object as it is, with no trace of us.
+
+    A namespace that we made still says so, since a later Work could not take it over otherwise.
+    """
+    annotations = (key for key in MemberObjectState.all_keys() if key != MemberObjectState.is_made_for_workloads.key)
     return {
         "metadata": {
             "labels": dict.fromkeys(_LABELS),
-            "annotations": dict.fromkeys(MemberObjectState.all_keys()),
+            "annotations": dict.fromkeys(annotations),
             "managedFields": disowned(live, field_manager) or [{}],  # an empty list would mean "no change"
         }
     }

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from karmada_py.api.base import Settings
 from karmada_py.api.config.admission import AdmissionSettings
+from karmada_py.api.config.compatibility import CompatibilitySettings
 from karmada_py.api.config.delivery import DeliverySettings
 from karmada_py.api.config.extenders import Extender, check_binders
 from karmada_py.api.config.failover import FailoverSettings
@@ -108,6 +109,8 @@ class OperatorConfig(Settings):
     """Whether borrowed capacity is taken back."""
     admission: AdmissionSettings = AdmissionSettings()
     """The webhook that gives new policies this operator's scheduler name."""
+    compatibility: CompatibilitySettings = CompatibilitySettings()
+    """What Karmada always does, and karmada-py does on request."""
 
     @field_validator("extenders")
     @classmethod

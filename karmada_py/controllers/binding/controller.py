@@ -31,6 +31,7 @@ from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import ApiError, Conflict, NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
+from karmada_py.kube.signal import Signal
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.propagation import context_from, current_traceparent
@@ -82,6 +83,9 @@ class BindingController:
         self._verdict_due: dict[TemplateKey, float] = {}
         self._kept_for: dict[TemplateKey, set[TemplateKey]] = {}
         """By workload: the objects of its application that stay on a cluster until it has left."""
+        self._written: set[TemplateKey] = set()
+        self.on_works_written = Signal[[Binding]]()
+        """Says that a binding's Works have changed, and that all are now as it wants them."""
         self._bindings.subscribe(self._on_binding)
         self._works.subscribe(self._on_work)
         self._templates.subscribe(self._on_template)
@@ -103,6 +107,7 @@ class BindingController:
         await self._predecessors.retire(key, binding)
         if binding is None or template is None or binding.metadata.deletion_timestamp or template.orphans_dependents:
             self._waiting.discard(key)
+            self._written.discard(key)
             self._verdict_due.pop(key, None)
             if await self._orphaned_works.reconcile(key, binding):
                 self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
@@ -137,6 +142,9 @@ class BindingController:
                 raise outcome
             if outcome:
                 failures[cluster] = str(outcome)
+        if key in self._written and not failures:
+            self._written.remove(key)
+            self.on_works_written.emit(binding)
         if renderer.warnings:
             message = names(renderer.warnings, " ")
             self._context.events.warning(Subject.of(binding), "InitImageNotOverridden", message, topic="init images")
@@ -202,6 +210,7 @@ class BindingController:
             work = retired(work, removal)
         if old is None or work != old.work:
             await self._write(binding, old, work)
+            self._written.add(renderer.template.key)
         if removal is not None and renderer.template.has_pvcs:
             message = f"Its PersistentVolumeClaims stay on {cluster}; their data does not move with it"
             self._context.events.warning(Subject.of(binding), "StorageLeftBehind", message, topic=f"storage {cluster}")

@@ -91,6 +91,11 @@ class ClusterController:
                     self._clusters.resource, Key.of(cluster), patch, resource_version=cluster.metadata.resource_version
                 )
                 self._clusters.observe(written)
+                if "spec" in patch:
+                    message = (
+                        f"Its taints are now: {', '.join(f'{each.key}:{each.effect}' for each in taints) or 'none'}"
+                    )
+                    self._context.events.success(Subject.of(cluster), "TaintClusterSucceed", message)
 
     async def _has_works(self, name: str) -> bool:
         """Asks the server: a cache might not yet show a Work that was just created."""
@@ -112,6 +117,8 @@ class ClusterController:
         namespace = self._namespaces.get(Key("", execution_namespace(name)))
         if namespace is None or (namespace.is_handed_over and not namespace.is_terminating):
             await self._apply_namespace(name)
+            message = f"Its Works go in the namespace {execution_namespace(name)}"
+            self._context.events.success(Subject.of(cluster), "CreateExecutionSpaceSucceed", message)
 
     async def _hand_over_namespace(self, cluster: Cluster) -> None:
         """Leaves the emptied namespace to the garbage collector.
@@ -123,6 +130,8 @@ class ClusterController:
         if self._namespaces.get(Key("", execution_namespace(name))):
             owner = OwnerReference(api_version=cluster.api_version, kind=cluster.kind, name=name, uid=uid)
             await self._apply_namespace(name, ownerReferences=[owner.to_json()])
+            message = f"The namespace {execution_namespace(name)} has no Works, and is left to the garbage collector"
+            self._context.events.success(Subject.of(cluster), "RemoveExecutionSpaceSucceed", message)
 
     async def _apply_namespace(self, cluster_name: str, **extra: object) -> None:
         metadata = {"name": execution_namespace(cluster_name), "labels": {SYSTEM: "true"}, **extra}

@@ -10,9 +10,11 @@ from karmada_py.api.cluster import Cluster
 from karmada_py.api.override import ClusterOverridePolicy
 from karmada_py.controllers.execution.pause import Pause
 from karmada_py.controllers.execution.writer import ObjectWriter, Undeliverable
+from karmada_py.engine.delivery.namespaces import is_skipped, member_namespace
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.member_clients import MemberClients, MemberConnection
+from karmada_py.informers.namespaces import read_namespace
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import Conflict, Forbidden, Invalid
 from karmada_py.kube.events import Subject
@@ -21,16 +23,12 @@ from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.drift import covers
-from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.management import with_fields_digest
-from karmada_py.workloads.manifest import portable
 from karmada_py.workloads.member_state import MemberObjectState
-from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides, apply_overrides
+from karmada_py.workloads.overrides import OverrideFailed
 from karmada_py.workloads.template import Template
-from karmada_py.workloads.template_reader import read_template
 
 _WORKERS = 8
-_INTERPRETER = Interpreter()
 
 _Place = tuple[str, str]
 """A cluster and a namespace."""
@@ -45,6 +43,7 @@ class MemberNamespaces:
     def __init__(
         self,
         context: ControllerContext,
+        on_host: Informer[Template],
         works: WorkInformer,
         destinations: DestinationInformer,
         members: MemberClients,
@@ -53,7 +52,7 @@ class MemberNamespaces:
     ) -> None:
         self._context, self._pause = context, pause
         self._members, self._destinations = members, destinations
-        self._on_host = context.watch(Informer(context.client, NAMESPACES, _read))
+        self._on_host = on_host
         self._overrides = cluster_overrides
         self._in_use = Counter[_Place]()
         """How many Works that may change their member each namespace holds."""
@@ -72,8 +71,8 @@ class MemberNamespaces:
         """Raises Undeliverable."""
         # A live read, since a label that was set just before the workload was applied must be there before its pods.
         raw = await self._context.client.get(NAMESPACES, Key("", name))
-        on_host = _read(raw or {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": name}})
-        if on_host.labels.get(keys.SKIP_AUTO_PROPAGATION) == "true":
+        on_host = read_namespace(raw or {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": name}})
+        if is_skipped(on_host):
             raise Undeliverable(f"the member lacks namespace {name}, which is labelled {keys.SKIP_AUTO_PROPAGATION}")
         if (destination := self._destinations.get(member.name)) is None:
             raise Undeliverable(f"there is no Cluster {member.name}")
@@ -94,7 +93,7 @@ class MemberNamespaces:
         )
         if not (member and destination and destination.is_ready and on_host and self._in_use[place]):
             return
-        if on_host.labels.get(keys.SKIP_AUTO_PROPAGATION) == "true":
+        if is_skipped(on_host):
             return
         live = await member.client.get(NAMESPACES, key)
         if live is None or not _is_made_by_us(live):
@@ -112,21 +111,7 @@ class MemberNamespaces:
 
     def _manifest(self, on_host: Template, cluster: Cluster) -> Json:
         """Raises OverrideFailed."""
-        stated = on_host.load()["metadata"]
-        sections = {section: portable(stated.get(section) or {}) for section in ("labels", "annotations")}
-        manifest = {"apiVersion": "v1", "kind": NAMESPACES.kind, "metadata": {"name": on_host.key.name, **sections}}
-        for policy in applicable_overrides(on_host, self._overrides.values()):
-            try:
-                manifest = apply_overrides(
-                    manifest, [policy], lambda each: each.matches(cluster), _INTERPRETER
-                ).manifest
-            except OverrideFailed:
-                if policy.spec.resource_selectors:  # one without selectors was hardly written for namespaces
-                    raise
-        manifest = {name: manifest[name] for name in ("apiVersion", "kind", "metadata")}
-        state = MemberObjectState.of(manifest)
-        state.is_made_for_workloads = True
-        return with_fields_digest(state.written_to(manifest))
+        return with_fields_digest(member_namespace(on_host, self._overrides.values(), cluster).manifest)
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         before, after = _places(old), _places(new)
@@ -147,10 +132,6 @@ class MemberNamespaces:
     def _add(self, places: Iterable[_Place]) -> None:
         for place in places:
             self._queue.add(place)
-
-
-def _read(raw: Json) -> Template:
-    return read_template(raw, _INTERPRETER, keep_manifest=True)
 
 
 def _is_made_by_us(live: Json) -> bool:

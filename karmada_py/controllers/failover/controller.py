@@ -13,7 +13,7 @@ from karmada_py.engine.failover.eviction import evicted
 from karmada_py.engine.failover.outages import ClusterHealth, Outages
 from karmada_py.engine.failover.progress import Progress
 from karmada_py.engine.failover.timers import NEVER
-from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.bindings import BindingInformer, template_of, template_subject
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.resource import Key
@@ -102,7 +102,10 @@ class FailoverController:
         events, subject = self._context.events, Subject.of(binding)
         for task, progress in found.closed:
             reason, message = _CLOSED[progress]
-            events.normal(subject, reason, message.format(task.from_cluster), topic=_topic("end", task))
+            message = message.format(task.from_cluster)
+            events.normal(subject, reason, message, topic=_topic("end", task))
+            if progress is Progress.DONE:
+                events.success(template_subject(binding), reason, message, topic=_topic("end", task))
         for task in found.evictions:
             log.info("Evicting %s: %s", template_of(binding), task.message)
             self._telemetry.evicted(task.reason)

@@ -14,7 +14,7 @@ from karmada_py.engine.failover.descheduling import descheduled, is_stuck, runna
 from karmada_py.engine.failover.outages import Outages
 from karmada_py.engine.failover.timers import after
 from karmada_py.engine.model.request import targets_of
-from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.bindings import BindingInformer, template_of, template_subject
 from karmada_py.informers.member_clients import MemberClients, MemberConnection
 from karmada_py.informers.scheduler_cache import SchedulerCache
 from karmada_py.kube.client import ListOptions
@@ -109,6 +109,7 @@ class DeschedulerController:
         message = f"{problem}; its share is now {targets_of(wanted).get(cluster, 0)}"
         log.info("%s: %s", template_of(binding), message)
         events.normal(subject, "DescheduleBindingSucceed", message, topic=topic)
+        events.success(template_subject(binding), "DescheduleBindingSucceed", message, topic=topic)
 
 
 async def _pods_of(binding: Binding, member: MemberConnection, replicas: int) -> list[Json]:

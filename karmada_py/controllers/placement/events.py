@@ -9,12 +9,13 @@ from karmada_py.api.policy import DEFAULT_SCHEDULER
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
 from karmada_py.engine.scheduler.decision import Decision, summarize
-from karmada_py.informers.bindings import template_of
+from karmada_py.informers.bindings import template_of, template_subject
 from karmada_py.kube.events import EventRecorder, Subject
 
 log = logging.getLogger(__name__)
 
 _CLUSTERS_SHOWN = 20
+_SUCCEEDED = "ScheduleBindingSucceed"
 
 
 def announce(events: EventRecorder, decision: Decision, stored: Binding) -> None:
@@ -27,11 +28,11 @@ def announce(events: EventRecorder, decision: Decision, stored: Binding) -> None
     subjects, resource = [Subject.of(stored)], stored.spec.resource
     like_karmada = is_karmada_managed(stored)
     source = (stored.spec.scheduler_name or DEFAULT_SCHEDULER) if like_karmada else ""
-    if (like_karmada or was_refused or not decision.is_placed) and resource.uid:
-        subjects.append(Subject(resource.api_version, *template[1:], resource.uid))
+    if (like_karmada or events.sends_successes or was_refused or not decision.is_placed) and resource.uid:
+        subjects.append(template_subject(stored))
     if not find_condition(stored.status.conditions, INDEXED_JOB_DIVIDED) and (warning := division_warning(stored)):
         log.warning("%s: %s", template, warning)
-        for subject in (Subject.of(stored), Subject(resource.api_version, *template[1:], resource.uid)):
+        for subject in (Subject.of(stored), template_subject(stored)):
             events.warning(subject, INDEXED_JOB_DIVIDED, warning, topic=INDEXED_JOB_DIVIDED)
     if not decision.is_placed:
         if said is None or (said.reason, said.message) != (decision.reason, decision.message):
@@ -45,9 +46,10 @@ def announce(events: EventRecorder, decision: Decision, stored: Binding) -> None
             result = ", ".join(f"{name}:{count}" for name, count in decision.clusters.items())
             message = f"{decision.message} Result: {{{result}}}"
         for subject in subjects:
-            events.normal(
-                subject, "ScheduleBindingSucceed", message, topic=SCHEDULED, droppable=not was_refused, source=source
-            )
+            if events.sends_successes and not (was_refused or like_karmada):
+                events.success(subject, _SUCCEEDED, message, topic=SCHEDULED, version=stored.metadata.generation)
+            else:
+                events.normal(subject, _SUCCEEDED, message, topic=SCHEDULED, droppable=not was_refused, source=source)
 
 
 def placement_of(decision: Decision) -> str:

@@ -17,6 +17,7 @@ from karmada_py.engine.quota.tree import assignment_errors
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import ApiError, Conflict
+from karmada_py.kube.events import Subject
 from karmada_py.kube.resource import Key
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.management import as_managed
@@ -49,6 +50,7 @@ class Assignments:
             return [], False
         wanted = {each.cluster_name: each for each in quota.spec.static_assignments} if quota else {}
         existing, obstacles, has_failed = dict(self._by_quota.get(key, {})), [], False
+        before = self._generations(key)
         for cluster in sorted({*wanted, *existing}):
             try:
                 obstacle = await self._sync_cluster(key, wanted.get(cluster), existing.get(cluster))
@@ -58,6 +60,9 @@ class Assignments:
                 obstacle, has_failed = str(error), True
             if obstacle:
                 obstacles.append(f"cluster {cluster} has no ResourceQuota as assigned: {obstacle}")
+        if quota is not None and not obstacles and (after := self._generations(key)) != before:
+            message = "Its static assignments are written as Works"
+            self._context.events.success(Subject.of(quota), "SyncWorkSucceed", message, version=after)
         return obstacles, has_failed
 
     def reported(self, key: Key) -> list[ClusterQuotaStatus]:
@@ -68,6 +73,10 @@ class Assignments:
                     said = {part: tracked.reported.get(part) for part in ("hard", "used")}
                     statuses.append(ClusterQuotaStatus.model_validate({"clusterName": cluster, **said}))
         return statuses
+
+    def _generations(self, key: Key) -> frozenset[tuple[str, int]]:
+        works = (each.work.metadata for each in self._by_quota.get(key, {}).values())
+        return frozenset((each.uid, each.generation) for each in works)
 
     async def _sync_cluster(self, key: Key, wanted: StaticClusterAssignment | None, old: TrackedWork | None) -> str:
         if wanted is None:

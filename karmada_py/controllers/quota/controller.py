@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from karmada_py.api.base import Model
+from karmada_py.api.base import Json, Model
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota, Quota
 from karmada_py.controllers.quota.assignments import Assignments
 from karmada_py.controllers.quota.reclaimer import Reclaimer
@@ -102,3 +102,12 @@ class QuotaController:
                     resource_version=quota.metadata.resource_version,
                 )
                 informer.observe(written)
+                if isinstance(quota, FederatedResourceQuota):
+                    self._tell_of_status(quota, patch)
+
+    def _tell_of_status(self, quota: FederatedResourceQuota, patch: Json) -> None:
+        success, subject, version = self._context.events.success, Subject.of(quota), quota.metadata.generation
+        if "aggregatedStatus" in patch:
+            success(subject, "AggregateStatusSucceed", "The members' usage is collected", version=version)
+        if patch.keys() & {"overall", "overallUsed"}:
+            success(subject, "CollectOverallStatusSucceed", "The overall usage is collected", version=version)

@@ -115,6 +115,6 @@ class WorkState(StoredState):
             self._put(key, binding.metadata.annotations.get(key) if binding else None)
 
     def record_overrides(self, record: Mapping[str, str]) -> None:
-        """`record` comes from `apply_overrides`. It is for people, and is never read back."""
+        """`record` comes from `apply_overrides`. It is for people, and decides nothing."""
         for key in (keys.APPLIED_OVERRIDES, keys.APPLIED_CLUSTER_OVERRIDES):
             self._put(key, record.get(key))

@@ -1,6 +1,6 @@
 """Which override policies apply to a template, in what order, and the record of what they did."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import orjson
@@ -77,6 +77,16 @@ def apply_overrides(
     applied = [(policy, overriders) for policy, _, overriders in rules]
     record = _record(applied, secret=group_kind(manifest) == SECRET)
     return Overridden(editor.manifest, record, editor.init_images.warnings())
+
+
+def recorded_policies(annotations: Mapping[str, str]) -> list[str]:
+    """The kind and name of each policy in a Work's record. Anyone may edit that, so one that is malformed is empty."""
+    kinds = {keys.APPLIED_CLUSTER_OVERRIDES: "ClusterOverridePolicy", keys.APPLIED_OVERRIDES: "OverridePolicy"}
+    try:
+        records = {kind: orjson.loads(annotations.get(key, "[]")) for key, kind in kinds.items()}
+        return list(dict.fromkeys(f"{kind} {item['policyName']}" for kind, items in records.items() for item in items))
+    except (ValueError, TypeError, LookupError):
+        return []
 
 
 def _edited(
