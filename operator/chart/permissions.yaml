@@ -43,6 +43,7 @@ cluster:
 binding:
   cluster:
     - {group: '', resource: events, verbs: [create]}
+    - {group: '', resource: namespaces, verbs: [list, watch]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
     - {group: cluster.karmada.io, resource: clusters, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: clusteroverridepolicies, verbs: [list, watch]}
