@@ -9,12 +9,11 @@ from karmada_py.api.meta import Condition, ConditionStatus, set_condition
 from karmada_py.api.work import ManifestStatus, ResourceIdentifier, Work, WorkStatus
 from karmada_py.controllers.execution.applier import Applier, ObjectDiff
 from karmada_py.controllers.execution.writer import Undeliverable
-from karmada_py.engine.delivery.tracked_work import APPLIED, AUTOSCALED_REPLICAS
+from karmada_py.engine.delivery.tracked_work import APPLIED, AUTOSCALED_REPLICAS, DISPATCHING
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Resource
 from karmada_py.workloads.interpreter.chain import Interpreter
 
-DISPATCHING = "Dispatching"
 _LONGEST_MESSAGE = 2000
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Collection
 
 from karmada_py.api.meta import find_condition
-from karmada_py.controllers.execution.dispatch import DISPATCHING
 from karmada_py.engine.delivery.namespaces import is_copy
-from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.tracked_work import DISPATCHING, TrackedWork
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.events import EventRecorder, Subject
 from karmada_py.kube.informer import Informer

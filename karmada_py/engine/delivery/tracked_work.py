@@ -16,7 +16,7 @@ from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.replacement import template_uid
 from karmada_py.workloads.template import TemplateKey
 
-APPLIED = "Applied"
+APPLIED, DISPATCHING = "Applied", "Dispatching"
 
 
 AUTOSCALED_REPLICAS = "autoscaledReplicas"

@@ -1,0 +1,31 @@
+"""What a Work keeps from its earlier form."""
+
+from karmada_py.api.override import OverridePolicy
+from karmada_py.engine.delivery.planning import DesiredWork
+from karmada_py.engine.delivery.rendering import Renderer
+from karmada_py.engine.delivery.tracked_work import TrackedWork
+from tests.support.builders.manifests import KINDS, template, workload
+from tests.support.builders.works import NOW, binding, destination
+
+
+def test_pods_keep_the_quotes_that_a_yaml_override_gave_them_through_an_upgrade_and_a_scaling():
+    raw = workload()
+    raw["spec"]["template"]["metadata"]["annotations"] = {"config": "root: /a"}
+    edit = {"operator": "replace", "subPath": "/root", "value": "/b"}
+    field = {"fieldPath": "/spec/template/metadata/annotations/config", "yaml": [edit]}
+    policy = OverridePolicy.model_validate(
+        {"metadata": {"name": "p"}, "spec": {"overriders": {"fieldOverrider": [field]}}}
+    )
+
+    def pod_annotations(work):
+        return work["spec"]["workload"]["manifests"][0]["spec"]["template"]["metadata"]["annotations"]
+
+    def rendered(replicas, old=None):
+        renderer = Renderer(template(raw), binding(raw, {"a": replicas}), [policy], KINDS, NOW)
+        return renderer.work("web", destination("a"), DesiredWork(replicas), old and TrackedWork.parse(old)).to_json()
+
+    stored = rendered(2)
+    assert pod_annotations(stored) == {"config": "root: /b\n"}
+    pod_annotations(stored)["config"] = 'root: "/b"\n'
+    assert rendered(2, stored)["spec"] == stored["spec"]
+    assert pod_annotations(rendered(3, stored)) == {"config": 'root: "/b"\n'}
