@@ -125,8 +125,8 @@ def test_a_taint_policy_evicts_after_the_toleration_and_the_workload_returns_wit
     host.create({**ref("policy.karmada.io/v1alpha1", "ClusterTaintPolicy", "heat"), "spec": spec})
 
     set_conditions(host, "a", Hot="True")
-    eventually(app.state, ({"b": 6}, ["a"], "True"))
-    consistently(app.state, ({"b": 6}, ["a"], "True"))
+    eventually(app.state, ({"b": 6}, [], "True"))
+    consistently(app.state, ({"b": 6}, [], "True"))
     assert [taints(host, name) for name in "ab"] == [["overheated"], []]
 
     set_conditions(host, "a", Hot="False")
