@@ -13,17 +13,18 @@ from karmada_py.api.selectors import LabelSelector
 
 POLICY_API_VERSION = "policy.karmada.io/v1alpha1"
 DEFAULT_SCHEDULER = "default-scheduler"
+WILDCARD = "*"
 
 ConflictResolution = Literal["Abort", "Overwrite"]
 
 
 class ResourceSelector(Model):
-    """Selects templates of one kind."""
+    """Selects templates of one kind, or of every kind."""
 
     api_version: str
-    """The templates' API version, such as apps/v1."""
+    """The templates' API version, such as apps/v1, or "*" for any."""
     kind: str
-    """The templates' kind, such as Deployment."""
+    """The templates' kind, such as Deployment, or "*" for every namespaced kind that does not belong to the host."""
     namespace: str = ""
     """Their namespace. A namespaced policy selects only in its own."""
     name: str = ""

@@ -4,8 +4,10 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from karmada_py.api.base import Json
+from karmada_py.informers.manifests import ManifestLoader
 from karmada_py.kube.client import ListOptions
 from karmada_py.kube.errors import Forbidden, KubeError, NotFound
 from karmada_py.kube.informer import Informer
@@ -16,7 +18,7 @@ from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.interpreter.crd import Definition
 from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.template import Template
-from karmada_py.workloads.template_reader import read_template
+from karmada_py.workloads.template_reader import read_template, with_manifest
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +35,7 @@ class DynamicInformer:
         context: ControllerContext,
         api: tuple[str, str],
         interpreter: Interpreter,
-        keep_manifests: bool,
+        needs_manifest: Callable[[Template], bool],
         on_template: Callable[[Template | None, Template | None], None],
         on_state: Callable[[], None],
     ) -> None:
@@ -49,9 +51,10 @@ class DynamicInformer:
         self.resource: Resource | None = None
         self.definition: Definition | None = None
         """The CRD that was last seen to serve the kind."""
-        self._context, self._interpreter, self._keep_manifests = context, interpreter, keep_manifests
+        self._context, self._interpreter, self._needs_manifest = context, interpreter, needs_manifest
         self._on_template, self._on_state = on_template, on_state
         self._informer: Informer[Template] | None = None
+        self._manifests: ManifestLoader | None = None
         self._rule_changed = asyncio.Event()
         self._task = start_task(self._run(), f"the watch of {self.kind}")
 
@@ -61,6 +64,18 @@ class DynamicInformer:
     def observe(self, raw: Json) -> None:
         if self._informer is not None:
             self._informer.observe(raw)
+
+    def review_manifest(self, key: Key) -> None:
+        """Fetches the template's manifest if it is needed now, and drops it if it no longer is."""
+        template = self._informer.get(key) if self._informer else None
+        if template is None or self._informer is None or self._manifests is None:
+            return
+        is_needed = self._needs_manifest(template)
+        if is_needed and template.manifest is None and key not in self._informer.unreadable:
+            self._manifests.load(key)
+        elif not is_needed and template.manifest is not None:
+            self.templates[key.namespace][key.name] = without = replace(template, manifest=None)
+            self._informer.shrink(key, without)
 
     async def refresh(self) -> None:
         """For no longer than one request may take, since a kind whose own server is down must not hold up the rest."""
@@ -102,6 +117,8 @@ class DynamicInformer:
         self.resource = resource
         definition = Informer(self._context.client, CRDS, self._learn, ListOptions(fields=f"metadata.name={resource}"))
         self._informer = informer = Informer(self._context.client, resource, self._read)
+        self._manifests = ManifestLoader(self._context.client, informer)
+        loading = start_task(self._manifests.run(), f"the loader of {self.kind} manifests")
         informer.subscribe(lambda key, _, new: self._store(key, new))
         informer.subscribe_unreadable(lambda _, found: self._context.events.unreadable(found))
         try:
@@ -124,6 +141,7 @@ class DynamicInformer:
             if informer.error:
                 raise informer.error
         finally:
+            loading.cancel()
             definition.stop()
             informer.stop()
 
@@ -134,7 +152,8 @@ class DynamicInformer:
         return True
 
     def _read(self, raw: Json) -> Template:
-        return read_template(raw, self._interpreter, self._keep_manifests)
+        template = read_template(raw, self._interpreter)
+        return with_manifest(template, raw) if self._needs_manifest(template) else template
 
     def _store(self, key: Key, new: Template | None) -> None:
         names = self.templates.setdefault(key.namespace, {})

@@ -8,8 +8,9 @@ from contextlib import suppress
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.engine.detector import Exclusions
-from karmada_py.informers.bindings import BindingInformer
+from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.dynamic import DynamicInformer
+from karmada_py.informers.served_kinds import ServedKinds
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.resource import Key
 from karmada_py.kube.signal import Signal
@@ -18,19 +19,24 @@ from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.interpreter.crd import Definition
 from karmada_py.workloads.template import Api, Template, TemplateKey
+from karmada_py.workloads.wildcard import expand, is_wildcard
 
 
 class TemplateInformer:
     """The cache of users' objects, with one dynamic informer for each kind.
 
-    The kinds that bindings refer to are always watched. Only with `keep_manifests` does `Template.load()` work.
+    The kinds that bindings refer to are always watched. With `keep_manifests`, a template that has a binding or is
+    selected by a policy keeps its manifest. Of any other object only the metadata is held. When such an object gets a
+    binding, its `manifest` is None until it has been fetched, and subscribers then hear of a change.
     """
 
     def __init__(self, context: ControllerContext, bindings: BindingInformer, *, keep_manifests: bool) -> None:
         self.interpreter = Interpreter(context.config.custom_kinds)
         self.exclusions = Exclusions(context.config.detector)
         self._keep_manifests = keep_manifests
-        self._context = context
+        self._context, self._bindings = context, bindings
+        self._selectors: list[Callable[[Template], bool]] = []
+        self._served: ServedKinds | None = None
         self._wanted: dict[Hashable, frozenset[Api]] = {}
         self._bound = Counter[Api]()
         self._watches: dict[tuple[str, str], dict[str, DynamicInformer]] = {}
@@ -43,18 +49,37 @@ class TemplateInformer:
         context.on_takeover(self._refresh)
 
     def want(self, who: Hashable, apis: Iterable[Api]) -> None:
-        """Replaces the kinds that `who` needs."""
+        """Replaces the kinds that `who` needs. They may be wildcards."""
         apis = frozenset(apis)
         if self._wanted.get(who) != apis:
             self._wanted[who] = apis
             self._start_and_stop_watches()
+
+    def expand(self, apis: Iterable[Api]) -> set[Api]:
+        """Replaces each wildcard that is wanted with the kinds that it covers on the host now."""
+        return expand(apis, self._served.kinds if self._served else ())
+
+    @property
+    def served_kinds(self) -> ServedKinds | None:
+        """None while no wildcard is wanted."""
+        return self._served
+
+    def keep_manifests_of(self, is_selected: Callable[[Template], bool]) -> None:
+        """A template that is about to get a binding keeps its manifest too, which saves reading it twice."""
+        self._selectors.append(is_selected)
+
+    def review_manifests(self, keys: Iterable[TemplateKey]) -> None:
+        """Call it for the templates that may have come to need their manifests, or ceased to."""
+        for key in keys if self._keep_manifests else ():
+            for watch in self._watches.get(key[:2], {}).values():
+                watch.review_manifest(Key(key.namespace, key.name))
 
     def subscribe(self, callback: Callable[[TemplateKey, Template | None, Template | None], None]) -> None:
         """Calls `callback(key, old, new)` after each change, one of the status too."""
         self._changed.subscribe(callback)
 
     def subscribe_kinds(self, callback: Callable[[Api], None]) -> None:
-        """Calls back when a kind's watch settles, fails or recovers."""
+        """Calls back when a kind's watch settles, fails or recovers, and for each wildcard when its kinds change."""
         self._kind_changed.subscribe(callback)
 
     def watch_of(self, api: Api) -> DynamicInformer | None:
@@ -65,7 +90,7 @@ class TemplateInformer:
         return all(watch.settled for watch in self._watches.get(key[:2], {}).values())
 
     async def wait_until_settled(self) -> None:
-        while not all(watch.settled for watch in self._all_watches()):
+        while not all(watch.settled for watch in filter(None, (self._served, *self._all_watches()))):
             self._state_changed.clear()
             await self._state_changed.wait()
 
@@ -124,9 +149,32 @@ class TemplateInformer:
             self._bound.update(after)
             self._bound.subtract(before)
             self.want(BindingInformer, (api for api, count in self._bound.items() if count))
+        was_of, is_of = ({template_of(each)} if each else set() for each in (old, new))
+        self.review_manifests(was_of ^ is_of)
+
+    def _needs_manifest(self, template: Template) -> bool:
+        if not self._keep_manifests:
+            return False
+        return bool(self._bindings.of_template(template.key)) or any(each(template) for each in self._selectors)
+
+    def _wanted_apis(self) -> set[Api]:
+        return {api for apis in self._wanted.values() for api in apis}
+
+    def _on_served_kinds(self) -> None:
+        self._start_and_stop_watches()
+        for pattern in filter(is_wildcard, self._wanted_apis()):
+            self._on_state(pattern)
 
     def _start_and_stop_watches(self) -> None:
-        wanted = {api for apis in self._wanted.values() for api in apis if not self.exclusions.kind_reason(*api)}
+        apis = self._wanted_apis()
+        has_wildcard = any(map(is_wildcard, apis))
+        if has_wildcard and self._served is None:
+            self._served = ServedKinds(self._context, self._on_served_kinds)
+        elif self._served is not None and not has_wildcard:
+            self._served.stop()
+            self._served = None
+            self._state_changed.set()
+        wanted = {api for api in self.expand(apis) if not self.exclusions.kind_reason(*api)}
         for watch in self._all_watches():
             if (watch.api_version, watch.kind) not in wanted:
                 watch.stop()
@@ -138,7 +186,7 @@ class TemplateInformer:
 
     def _watch(self, api: Api) -> DynamicInformer:
         return DynamicInformer(
-            self._context, api, self.interpreter, self._keep_manifests, self._on_template, lambda: self._on_state(api)
+            self._context, api, self.interpreter, self._needs_manifest, self._on_template, lambda: self._on_state(api)
         )
 
     def _on_template(self, old: Template | None, new: Template | None) -> None:
@@ -153,5 +201,5 @@ class TemplateInformer:
         await asyncio.gather(*(watch.refresh() for watch in self._all_watches()))
 
     def _stop(self) -> None:
-        for watch in self._all_watches():
+        for watch in filter(None, (self._served, *self._all_watches())):
             watch.stop()

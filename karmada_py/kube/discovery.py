@@ -30,6 +30,11 @@ class Catalog:
     failed: Mapping[str, KubeError]
     """The API versions that exist but did not answer, so their kinds are missing from `served`."""
 
+    def watchable(self) -> list[tuple[tuple[str, str], bool]]:
+        """Each apiVersion and kind that can be watched, and whether it is namespaced. Preferred versions lead."""
+        resources = (each.resource for each in self.served if {"list", "watch"} <= each.verbs)
+        return [((each.api_version, each.kind), each.namespaced) for each in resources]
+
 
 class Discovery:
     """A cached discovery client, which maps kinds to resources."""

@@ -61,8 +61,8 @@ class Informer(Store[T]):
     async def refresh(self) -> None:
         """Lists again now, and returns once the store has all that happened before, or the kind is closed to us."""
         if self._task is not None:
-            self.stop()
-            self._failures = 0
+            self._task.cancel()  # not `stop`, which would release another caller that waits for a listing
+            self._task, self._failures = None, 0
             self._refreshed.clear()
             self.start()
             await self._refreshed.wait()

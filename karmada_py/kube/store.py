@@ -62,6 +62,8 @@ class Store(Generic[T]):
         """Why the store is not following the server now: `NotFound` if the kind is not served, `Forbidden`, ..."""
         self.unreadable: dict[Key, Unreadable] = {}
         """Objects whose newest version `parse` refused. Their last readable value, if any, stays in the store."""
+        self.to_parse_again: set[Key] = set()
+        """The objects that `put` takes once more in the version that it already has."""
         self._logged: type = NoneType
         self._starting_until = 0.0
         self._parse = parse
@@ -98,12 +100,18 @@ class Store(Generic[T]):
         if version_of(raw) > self._floor:
             self.put(raw)
 
+    def shrink(self, key: Key, value: T) -> None:
+        """Replaces a stored value with a smaller form of the same version, and tells no subscriber."""
+        self._values[key] = value
+
     # The rest is for whatever feeds the store.
 
     def put(self, raw: Json) -> None:
         key, version = Key.of(raw), version_of(raw)
-        if 0 < version <= (self._versions.get(key) or self._tombstones.get(key, 0)):
+        known = self._versions.get(key) or self._tombstones.get(key, 0)
+        if 0 < version < known or (0 < version == known and key not in self.to_parse_again):
             return
+        self.to_parse_again.discard(key)
         self._versions[key] = version
         try:
             new = self._parse(raw)
@@ -123,6 +131,7 @@ class Store(Generic[T]):
         if len(self._tombstones) > _MAX_TOMBSTONES:
             self._floor = max(self._floor, self._tombstones.pop(next(iter(self._tombstones))))
         self._versions.pop(key, None)
+        self.to_parse_again.discard(key)
         self.unreadable.pop(key, None)
         if (old := self._values.pop(key, None)) is not None:
             for callback in self._subscribers:

@@ -5,15 +5,29 @@ from enum import IntEnum
 
 from karmada_py.api.policy import ResourceSelector
 from karmada_py.workloads.template import Template
+from karmada_py.workloads.wildcard import covers, is_wildcard, why_left_on_host
 
 
 class SelectorSpecificity(IntEnum):
-    """How closely a resource selector names a template: Karmada's implicit priority. NONE is false."""
+    """How closely a resource selector names a template: Karmada's implicit priority. NONE is false.
+
+    A wildcard ranks just below the same selector with the kind spelled out.
+    """
 
     NONE = 0
-    KIND = 1
-    LABELS = 2
-    NAME = 3
+    WILDCARD = 1
+    KIND = 2
+    WILDCARD_AND_LABELS = 3
+    LABELS = 4
+    WILDCARD_AND_NAME = 5
+    NAME = 6
+
+    @property
+    def is_wildcard(self) -> bool:
+        return self.name.startswith("WILDCARD")
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
 
 
 def specificity(selectors: Iterable[ResourceSelector], template: Template) -> SelectorSpecificity:
@@ -22,9 +36,17 @@ def specificity(selectors: Iterable[ResourceSelector], template: Template) -> Se
 
 
 def _specificity(selector: ResourceSelector, template: Template) -> SelectorSpecificity:
+    pattern, api = (selector.api_version, selector.kind), (template.api_version, template.key.kind)
+    if pattern == api:
+        return _by_metadata(selector, template)
+    if is_wildcard(pattern) and covers(pattern, api, is_namespaced=bool(template.key.namespace)):
+        how = SelectorSpecificity.NONE if why_left_on_host(template) else _by_metadata(selector, template)
+        return how and SelectorSpecificity(how - 1)
+    return SelectorSpecificity.NONE
+
+
+def _by_metadata(selector: ResourceSelector, template: Template) -> SelectorSpecificity:
     key = template.key
-    if selector.kind != key.kind or selector.api_version != template.api_version:
-        return SelectorSpecificity.NONE
     if selector.namespace not in ("", key.namespace):
         return SelectorSpecificity.NONE
     if selector.name:

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -49,6 +50,11 @@ def read_template(raw: Json, interpreter: Interpreter, keep_manifest: bool = Fal
         orphans_dependents=terminating and ORPHAN_FINALIZER in (read(raw, ("metadata", "finalizers"), list) or ()),
         is_indexed=is_indexed_job(raw),
     )
+
+
+def with_manifest(template: Template, raw: Json) -> Template:
+    """For a template that was read from `raw` without its manifest."""
+    return replace(template, manifest=_manifest(raw))
 
 
 def _string_map(raw: Json, section: str) -> dict[str, str]:

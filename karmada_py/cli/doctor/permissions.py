@@ -15,6 +15,7 @@ from karmada_py.informers.credentials import secret_key
 from karmada_py.kube.client import Client
 from karmada_py.kube.discovery import Discovery
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.workloads.wildcard import expand, is_wildcard
 
 _ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 _OWN_REVIEWS = Resource("authorization.k8s.io/v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", False)
@@ -57,6 +58,9 @@ async def _needed_on_selected_kinds(host: Client, setup: Setup) -> set[Permissio
     policies: list[Policy] = [*await visible(host, PropagationPolicy), *await visible(host, ClusterPropagationPolicy)]
     kinds, lazy_kinds = _selected(policies), _selected(p for p in policies if p.spec.activation_preference == "Lazy")
     discovery, needed = Discovery(host), set[Permission]()
+    if any(map(is_wildcard, kinds)):
+        watchable = (await discovery.catalog()).watchable()
+        kinds, lazy_kinds = expand(kinds, watchable), expand(lazy_kinds, watchable)
     for kind in kinds:
         if served := await discovery.resolve(*kind):
             group, plural = served.resource.group, served.resource.plural

@@ -27,6 +27,7 @@ from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS
 from karmada_py.workloads.overrides import images_only
 from karmada_py.workloads.ownership import last_written
+from karmada_py.workloads.wildcard import expand, is_wildcard
 
 _POLICIES = tuple(map(Resource.of, (PropagationPolicy, ClusterPropagationPolicy)))
 _SCHEDULING = tuple(map(Resource.of, (Cluster, ResourceBinding, ClusterResourceBinding)))
@@ -60,7 +61,8 @@ async def _read(
         for resource in (*_OVERRIDES, *_QUOTAS, _PRIORITY_CLASSES):
             objects += await _list_if_allowed(host, resource)
         discovery = Discovery(host)
-        for api_version, kind in _selected_kinds([*policies, *(policy.to_json() for policy in more_policies)]):
+        policies += (policy.to_json() for policy in more_policies)
+        for api_version, kind in await _selected_kinds(discovery, policies):
             objects += await _templates(host, discovery, api_version, kind)
         if for_admission and not any(raw["kind"] == NAMESPACES.kind for raw in objects):
             namespaces = await _list_if_allowed(host, NAMESPACES)
@@ -68,9 +70,11 @@ async def _read(
     return HostState(objects, datetime.now(UTC).replace(microsecond=0))
 
 
-def _selected_kinds(policies: Iterable[Json]) -> list[tuple[str, str]]:
+async def _selected_kinds(discovery: Discovery, policies: Iterable[Json]) -> list[tuple[str, str]]:
     selectors = (selector for policy in policies for selector in objects_at(policy, "spec", "resourceSelectors"))
     kinds = {(str(selector.get("apiVersion")), str(selector.get("kind"))) for selector in selectors}
+    if any(map(is_wildcard, kinds)):
+        kinds = expand(kinds, (await discovery.catalog()).watchable())
     exclusions = Exclusions()
     return sorted(kind for kind in kinds if not exclusions.kind_reason(*kind))
 

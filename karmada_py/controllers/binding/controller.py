@@ -111,7 +111,7 @@ class BindingController:
             self._verdict_due.pop(key, None)
             if await self._orphaned_works.reconcile(key, binding):
                 self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
-        elif not self._bindings.is_unreadable(Key.of(binding)):
+        elif template.manifest is not None and not self._bindings.is_unreadable(Key.of(binding)):
             self._waiting.add(key)
             if not await self._deliver(template, binding):
                 self._waiting.discard(key)
@@ -269,7 +269,8 @@ class BindingController:
 
     def _on_template(self, key: TemplateKey, old: Template | None, new: Template | None) -> None:
         before, after = (
-            each and (each.uid, each.revision, each.generation, each.finished, each.terminating) for each in (old, new)
+            each and (each.uid, each.revision, each.generation, each.finished, each.terminating, each.manifest is None)
+            for each in (old, new)
         )
         if before != after and (self._bindings.of_template(key) or self._works.of_template(key)):
             self._queue.add(key)

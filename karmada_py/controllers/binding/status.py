@@ -69,7 +69,7 @@ class StatusController:
             summed = self._with_health(binding.replace(status=self._summary(binding, works)), works)
             await self._bindings.write_status(binding, summed)
             self._announce(binding, summed)
-            if template and _is_bound(template.uid, binding):
+            if template and template.manifest is not None and _is_bound(template.uid, binding):
                 await self._write_sum(template, binding, works)
 
     def _has_no_news(self, key: TemplateKey, works: Mapping[str, TrackedWork]) -> bool:

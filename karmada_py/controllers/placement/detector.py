@@ -8,7 +8,7 @@ from dataclasses import replace
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.keys import ORPHAN_FINALIZER
-from karmada_py.api.policy import Policy
+from karmada_py.api.policy import WILDCARD, Policy
 from karmada_py.controllers.placement.policy_status import PolicyStatuses
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.engine.detector import Detection, Detector, PolicyIndex, PolicyKey, match, read_claim
@@ -63,6 +63,7 @@ class DetectorReconciler:
             override_exists=lambda namespace, name: overrides[not namespace].get(Key(namespace, name)) is not None,
             binding_exists=lambda namespace, name: self._bindings.get((namespace, name)) is not None,
         )
+        self._templates.keep_manifests_of(self._is_selected)
         self._policies.subscribe(self._on_policy)
         self._policies.subscribe_unreadable(lambda _, found: context.events.unreadable(found))
         self._templates.subscribe(self._on_template)
@@ -77,7 +78,9 @@ class DetectorReconciler:
         await self._templates.wait_until_settled()
 
     def add_unbound(self) -> None:
-        self._add_all(template.key for template in self._templates if not self._bindings.of_template(template.key))
+        unbound = [template.key for template in self._templates if not self._bindings.of_template(template.key)]
+        self._templates.review_manifests(unbound)
+        self._add_all(unbound)
 
     def has_changed_since(self, binding: Binding) -> bool:
         template = self._templates.get(template_of(binding), binding.spec.resource.api_version)
@@ -108,11 +111,23 @@ class DetectorReconciler:
         return detection.binding
 
     def _detect_best_version(self, versions: list[Template], existing: Binding | None) -> tuple[Template, Detection]:
-        """Policies select by version. If they disagree on it, the version that is bound already goes first."""
-        bound = existing.spec.resource.api_version if existing else ""
-        versions.sort(key=lambda template: (template.api_version != bound, template.api_version))
+        """Policies select by version. If they disagree on it, the version that is bound already goes first.
+
+        A wildcard selects every version. It gives way to a policy that names one, and else takes the host's preferred.
+        """
         results = [(template, self._detector.detect(template, existing)) for template in versions]
-        return next((result for result in results if result[1].match.winner), results[0])
+        if len(results) == 1:
+            return results[0]
+        bound = existing.spec.resource.api_version if existing else ""
+        preferred = self._templates.expand([(WILDCARD, versions[0].key.kind)])
+
+        def rank(result: tuple[Template, Detection]) -> tuple[bool, bool, bool, bool, str]:
+            template, winner = result[0], result[1].match.winner
+            by_wildcard = winner is not None and specificity(winner.spec.resource_selectors, template).is_wildcard
+            is_second_best = by_wildcard and (template.api_version, template.key.kind) not in preferred
+            return winner is None, by_wildcard, template.api_version != bound, is_second_best, template.api_version
+
+        return min(results, key=rank)
 
     async def _delete_with_template(self, key: TemplateKey, binding: Binding) -> bool:
         """Does what a garbage collector would. A binding that its template never owned is somebody's own work."""
@@ -153,18 +168,24 @@ class DetectorReconciler:
             self._index.remove(PolicyKey.of(old))
         self._templates.want(PolicyInformer, self._index.selected_kinds)
         if self._queue.is_open and (policy := new or old):
-            affected = {*self.statuses.templates_of(PolicyKey.of(policy)), *self._made_by_custom_kinds}
-            self._add_all(affected.union(self._selected_by(policy)))
+            affected = {*self.statuses.templates_of(PolicyKey.of(policy)), *self._selected_by(policy)}
+            self._templates.review_manifests(affected)
+            self._add_all(affected | self._made_by_custom_kinds)
 
     def _selected_by(self, policy: Policy) -> Iterable[TemplateKey]:
         for selector in policy.spec.resource_selectors:
             namespace = policy.metadata.namespace or selector.namespace
-            if selector.name and namespace:
-                key = TemplateKey(group_of(selector.api_version), selector.kind, namespace, selector.name)
-                in_reach: Iterable[Template] = self._templates.versions(key)
-            else:
-                in_reach = self._templates.of_kind((selector.api_version, selector.kind), namespace)
-            yield from (template.key for template in in_reach if specificity([selector], template))
+            for api_version, kind in self._templates.expand([(selector.api_version, selector.kind)]):
+                if selector.name and namespace:
+                    key = TemplateKey(group_of(api_version), kind, namespace, selector.name)
+                    in_reach: Iterable[Template] = self._templates.versions(key)
+                else:
+                    in_reach = self._templates.of_kind((api_version, kind), namespace)
+                yield from (template.key for template in in_reach if specificity([selector], template))
+
+    def _is_selected(self, template: Template) -> bool:
+        is_matched = any(specificity(each.selectors, template) for each in self._index.candidates(template))
+        return is_matched and not self._templates.exclusions.reason(template)
 
     def _on_template(self, key: TemplateKey, old: Template | None, new: Template | None) -> None:
         if new is None or not new.orphans_dependents:

@@ -30,6 +30,7 @@ from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.selection import specificity
 from karmada_py.workloads.template import Api, TemplateKey
+from karmada_py.workloads.wildcard import is_wildcard
 
 _GATHER_SECONDS = 0.5
 _BACKLOG_PATIENCE_SECONDS = 30
@@ -163,7 +164,8 @@ class PolicyStatuses:
 
     def _on_kind(self, api: Api) -> None:
         for key, policy in self._policies.items():
-            if api in _apis(policy) or (policy.spec.propagate_deps and api in _DEPENDENCY_APIS):
+            is_selected = any(api == each or is_wildcard(each) for each in _apis(policy))
+            if is_selected or (policy.spec.propagate_deps and api in _DEPENDENCY_APIS):
                 self._touch(key)
 
     async def _reconcile(self, key: Key) -> None:
@@ -188,12 +190,20 @@ class PolicyStatuses:
     def _findings(self, policy: Policy) -> Findings | None:
         """None while a kind is still being listed."""
         findings = Findings(self._controllers)
-        for api in sorted(_apis(policy)):
+        key, named = PolicyKey.of(policy), _apis(policy)
+        if any(map(is_wildcard, named)) and (served := self._templates.served_kinds):
+            if not served.settled:
+                return None
+            findings.unusable_kinds += filter(None, [served.problem])
+        in_use = {template[:2] for template in self.templates_of(key)}
+        for api in sorted(self._templates.expand(named)):
             watch = self._templates.watch_of(api)
             if watch is not None and not watch.settled:
                 return None
             if watch is not None and watch.denial:
                 findings.denials.append(watch.denial)
+            elif api not in named and (group_of(api[0]), api[1]) not in in_use:
+                continue  # a wildcard covers many kinds that its owner has never heard of
             elif problem := watch.problem if watch else self._templates.exclusions.kind_reason(*api):
                 findings.unusable_kinds.append(problem)
             elif self._templates.interpreter.lacks_rule(group_of(api[0]), api[1]):
@@ -202,7 +212,7 @@ class PolicyStatuses:
         if policy.spec.propagate_deps:
             watches = filter(None, map(self._templates.watch_of, _DEPENDENCY_APIS))
             findings.dependency_denials += [watch.denial for watch in watches if watch.denial]
-        self._add_templates(PolicyKey.of(policy), findings)
+        self._add_templates(key, findings)
         return findings
 
     def _add_templates(self, key: PolicyKey, findings: Findings) -> None:

@@ -14,6 +14,7 @@ from karmada_py.engine.detector.matching import Match, match
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.names import binding_name
 from karmada_py.workloads.template import Template, TemplateKey
+from karmada_py.workloads.wildcard import why_wildcards_skip
 
 Lookup = Callable[[str, str], bool]
 """Whether there is an object of this namespace and name. The namespace is empty for the cluster-scoped kind."""
@@ -60,9 +61,14 @@ class Detector:
             return Detection(found, existing, "its binding is being deleted")
         if found.winner is None:
             released = release(existing) if existing else None
-            return Detection(found, released, excluded or "no policy selects it", excluded=excluded or "")
+            return Detection(found, released, excluded or self._why_unselected(template), excluded=excluded or "")
         apply = self._apply_lazily if found.winner.spec.activation_preference == "Lazy" else self._apply
         return apply(template, existing, found, found.winner)
+
+    def _why_unselected(self, template: Template) -> str:
+        if any(self.policies.wildcards(template.key.namespace)) and (why := why_wildcards_skip(template)):
+            return f"no policy selects it, and a wildcard leaves it on the host because {why}"
+        return "no policy selects it"
 
     def _made_by_a_template(self, template: Template) -> str | None:
         """What a custom controller makes on the host, such as a certificate's Secret, can go if its owner stays."""
@@ -70,7 +76,7 @@ class Detector:
         if owner is None:
             return None
         key = TemplateKey(group_of(owner.api_version), owner.kind, template.key.namespace, owner.name)
-        if not self.policies.may_select(key):
+        if not self.policies.may_select(key, owner.api_version):
             return None
         return f"it was made by {owner.kind} {owner.name}, and a policy selects that kind"
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
 
-from karmada_py.api.policy import Policy, ResourceSelector
+from karmada_py.api.policy import WILDCARD, Policy, ResourceSelector
 from karmada_py.engine.detector.claims import PolicyKey
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.template import Template, TemplateKey
+from karmada_py.workloads.wildcard import covers, is_wildcard
 
 _Counted = TypeVar("_Counted")
 _Scope = tuple[str, str, str]
-"""A group, a kind and a namespace, which is empty for all."""
+"""A group, a kind and a namespace, which is empty for all. Wildcard selectors have "*" for both group and kind."""
 _Need = tuple[str, ...]
 """One thing without which a selector cannot match: ("name", n), ("label", k, v), ("label", k), or () for nothing."""
 
@@ -56,7 +57,7 @@ class PolicyIndex:
 
     @property
     def selected_kinds(self) -> KeysView[tuple[str, str]]:
-        """Each (apiVersion, kind) that some policy selects."""
+        """Each (apiVersion, kind) that some policy selects, as the policy spells it: either may be "*"."""
         return self._kinds.keys()
 
     def add(self, policy: Policy, edited: datetime | None = None) -> None:
@@ -101,12 +102,30 @@ class PolicyIndex:
         for label, value in template.labels.items():
             needs += (("label", label, value), ("label", label))
         shelves = [self._filed[scope] for scope in _scopes(template.key) if scope in self._filed]
+        shelves += self._wildcard_shelves(template.key.namespace)
         found = {key for shelf in shelves for need in needs for key in shelf.get(need, ())}
         return [self._policies[key] for key in found]
 
-    def may_select(self, key: TemplateKey) -> bool:
+    def may_select(self, key: TemplateKey, api_version: str) -> bool:
         """Whether some policy selects this object, or would if it had the right labels."""
-        return any(scope in self._unnamed or ("name", key.name) in self._filed.get(scope, ()) for scope in _scopes(key))
+        if any(scope in self._unnamed or ("name", key.name) in self._filed.get(scope, ()) for scope in _scopes(key)):
+            return True
+        return any(
+            each.name in ("", key.name)
+            and covers((each.api_version, each.kind), (api_version, key.kind), is_namespaced=bool(key.namespace))
+            for each in self.wildcards(key.namespace)
+        )
+
+    def wildcards(self, namespace: str) -> Iterator[ResourceSelector]:
+        """The wildcard selectors that reach into a namespace."""
+        for key in {key for shelf in self._wildcard_shelves(namespace) for filed in shelf.values() for key in filed}:
+            for selector in self._policies[key].selectors:
+                if is_wildcard((selector.api_version, selector.kind)) and selector.namespace in ("", namespace):
+                    yield selector
+
+    def _wildcard_shelves(self, namespace: str) -> list[dict[_Need, set[PolicyKey]]]:
+        scopes = {(WILDCARD, WILDCARD, namespace), (WILDCARD, WILDCARD, "")}
+        return [self._filed[scope] for scope in scopes if scope in self._filed]
 
 
 def _usable_selectors(key: PolicyKey, policy: Policy) -> tuple[ResourceSelector, ...]:
@@ -117,7 +136,10 @@ def _usable_selectors(key: PolicyKey, policy: Policy) -> tuple[ResourceSelector,
 
 
 def _scope(key: PolicyKey, selector: ResourceSelector) -> _Scope:
-    return group_of(selector.api_version), selector.kind, key.namespace or selector.namespace
+    namespace = key.namespace or selector.namespace
+    if is_wildcard((selector.api_version, selector.kind)):
+        return WILDCARD, WILDCARD, namespace
+    return group_of(selector.api_version), selector.kind, namespace
 
 
 def _scopes(key: TemplateKey) -> set[_Scope]:

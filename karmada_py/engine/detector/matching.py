@@ -84,7 +84,5 @@ def _edge(winner: _Contender, loser: _Contender) -> str:
     if winner.strength != loser.strength:
         return f"has a higher priority ({winner.policy.spec.priority} against {loser.policy.spec.priority})"
     if winner.specificity != loser.specificity:
-        return (
-            f"selects it more closely (by {winner.specificity.name.lower()}, not by {loser.specificity.name.lower()})"
-        )
+        return f"selects it more closely (by {winner.specificity!s}, not by {loser.specificity!s})"
     return "is an equal match whose name sorts first"

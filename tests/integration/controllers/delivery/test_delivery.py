@@ -81,6 +81,29 @@ async def test_a_works_name_is_taken_only_for_other_templates(stage):
     assert works.name_for(key._replace(group="example.io"), "a") != name
 
 
+def test_one_wildcard_selector_delivers_an_application_and_leaves_what_is_the_hosts(stage):
+    ours = [
+        stage.app(2),
+        stage.create(stage.object("Secret", data={"key": "dmFsdWU="})),
+        stage.create(stage.object("Service", spec={"ports": [{"port": 80}]})),
+    ]
+    hosts = [stage.create(stage.object(*each)) for each in (("Secret", "sh.helm.release.v1.web.v1"), ("Endpoints",))]
+    selectors = [{"apiVersion": "*", "kind": "*"}]
+
+    policy = stage.policy(on("a"), resourceSelectors=selectors)
+
+    eventually(lambda: [stage.holders(each) for each in ours], [["a"]] * 3)
+    assert stage.a.get(ours[1])["data"] == {"key": "dmFsdWU="}
+    stage.define("late.example.com", "Gadget")
+    gadget = stage.create(ref("late.example.com/v1", "Gadget", "web", stage.namespace))
+    eventually(lambda: stage.holders(gadget), ["a"])
+    eventually(lambda: stage.host.get(policy)["status"]["scheduled"], 4)
+    eventually(
+        lambda: {each["type"] for each in stage.host.get(policy)["status"]["conditions"]}, {"Ready", "NoKindRule"}
+    )
+    assert [stage.host.find(stage.binding(each)) for each in hosts] == [None, None]
+
+
 async def test_an_executor_needs_only_works_its_cluster_and_a_client_of_its_member(stage):
     """As an agent would run it. The operator leaves a Pull member's Works alone."""
     cluster = ref("cluster.karmada.io/v1alpha1", "Cluster", "edge") | {"spec": {"syncMode": "Pull"}}

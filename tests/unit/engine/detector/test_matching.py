@@ -99,4 +99,5 @@ def test_the_index_agrees_with_a_scan_whatever_its_history(history, labels):
     assert set(index.selected_kinds) == {("apps/v1", "Deployment")}
     for key in current:
         index.remove(key)
-    assert (set(index.selected_kinds), index.candidates(subject), index.may_select(subject.key)) == (set(), [], False)
+    assert (set(index.selected_kinds), index.candidates(subject)) == (set(), [])
+    assert not index.may_select(subject.key, subject.api_version)
