@@ -1,7 +1,7 @@
 # A target that needs .venv sets it up by itself: Python 3.11 or later and make are all that a machine needs.
 PYTHON ?= $(shell command -v python3.11 || echo python3)
-# One more than the cores of a small machine, because tests spend some of their time waiting.
-WORKERS ?= 3
+# More than the cores of a small machine, because tests spend much of their time waiting.
+WORKERS ?= 4
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
