@@ -811,13 +811,14 @@ spec:
               resourceSelectors:
                 description: A template is selected if any of these matches it.
                 items:
-                  description: Selects templates of one kind.
+                  description: Selects templates of one kind, or of every kind.
                   properties:
                     apiVersion:
-                      description: The templates' API version, such as apps/v1.
+                      description: The templates' API version, such as apps/v1, or "*" for any.
                       type: string
                     kind:
-                      description: The templates' kind, such as Deployment.
+                      description: The templates' kind, such as Deployment, or "*" for every namespaced kind that does not
+                        belong to the host.
                       type: string
                     labelSelector:
                       description: Tests of the templates' labels.
