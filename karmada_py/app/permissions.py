@@ -9,6 +9,9 @@ Scope = Literal["cluster", "lease", "credentials", "pause"]
 LEADER_ELECTION, ADMISSION = "leader-election", "admission"
 """Parts of the operator that a flag or a setting turns on. They are not names for `--controllers`."""
 
+HELM_3 = "helm-3"
+"""The ReplicaSets that the `status` controller keeps for Helm 3. It does without them if it may not write them."""
+
 
 class Permission(NamedTuple):
     """One verb on one resource, as an RBAC rule would grant it."""
@@ -75,7 +78,7 @@ _NEEDS: Mapping[str, Iterable[set[Permission]]] = {
         _may("get list watch", "", "namespaces") | _may("list watch", _POLICY, "clusteroverridepolicies"),
         _may("list watch create patch", "", "configmaps", "pause", one_object=True),
     ),
-    "status": (_CLUSTERS, _WORKS, _BINDING_STATUS),
+    "status": (_CLUSTERS, _WORKS, _BINDING_STATUS, _may("list watch", "", "namespaces")),
     "dependencies": (_WORKS, _bindings("create patch")),
     "taint-policy": (
         _may("list watch patch", _CLUSTER, "clusters"),
@@ -96,6 +99,7 @@ _NEEDS: Mapping[str, Iterable[set[Permission]]] = {
         _may("create", "coordination.k8s.io", "leases", "lease"),  # a rule's names cannot limit a POST
         _may("get list watch update", "coordination.k8s.io", "leases", "lease", one_object=True),
     ),
+    HELM_3: (_may("get create patch", "apps", "replicasets"), _may("patch", "apps", "replicasets/status")),
     ADMISSION: (
         _may("get", "", "namespaces"),
         _may("list watch update", "admissionregistration.k8s.io", "mutatingwebhookconfigurations", one_object=True),

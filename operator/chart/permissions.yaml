@@ -77,6 +77,7 @@ execution:
 status:
   cluster:
     - {group: '', resource: events, verbs: [create]}
+    - {group: '', resource: namespaces, verbs: [list, watch]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
     - {group: cluster.karmada.io, resource: clusters, verbs: [list, watch]}
     - {group: work.karmada.io, resource: clusterresourcebindings, verbs: [list, watch]}
@@ -146,6 +147,11 @@ leader-election:
   lease:
     - {group: coordination.k8s.io, resource: leases, verbs: [create]}
     - {group: coordination.k8s.io, resource: leases, verbs: [get, list, update, watch], oneObject: true}
+helm-3:
+  cluster:
+    - {group: '', resource: events, verbs: [create]}
+    - {group: apps, resource: replicasets, verbs: [create, get, patch]}
+    - {group: apps, resource: replicasets/status, verbs: [patch]}
 admission:
   cluster:
     - {group: '', resource: events, verbs: [create]}

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from karmada_py.api.base import Json
 from karmada_py.api.binding import AggregatedStatusItem, Binding, ResourceBindingStatus
 from karmada_py.api.keys import DIAGNOSIS
 from karmada_py.api.meta import Condition, find_condition, set_condition
+from karmada_py.controllers.binding.template_status import TemplateStatusWriter
 from karmada_py.engine.delivery.binding_health import FAULTS, HEALTHY, HealthReason, StallTimers, judge_health
 from karmada_py.engine.delivery.conditions import WORKS_SYNCED, names
 from karmada_py.engine.delivery.tracked_work import TrackedWork
@@ -17,7 +19,6 @@ from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import NotFound
 from karmada_py.kube.events import Subject
-from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import Key
 from karmada_py.kube.workqueue import WorkQueue
 from karmada_py.manager.context import ControllerContext
@@ -45,6 +46,7 @@ class StatusController:
         self._bindings, self._works = bindings, works
         self._destinations = destinations
         self._queue = WorkQueue[TemplateKey]("status")
+        self._template_status = TemplateStatusWriter(context, templates, self._queue.add_after)
         self._stalls = StallTimers()
         self._faulty: set[Key] = set()
         """The bindings that have been warned about, and have not been healthy since."""
@@ -63,14 +65,21 @@ class StatusController:
         template = self._templates.get(key, binding.spec.resource.api_version)
         works = works_of(template.uid if template else "", binding, self._works.of_template(key))
         types = {condition.type for condition in binding.status.conditions}
-        if types.isdisjoint((FULLY_APPLIED, WORKS_SYNCED)) and self._has_no_news(key, works):
-            return
+        has_news = not types.isdisjoint((FULLY_APPLIED, WORKS_SYNCED)) or not self._has_no_news(key, works)
         with suppress(NotFound):
-            summed = self._with_health(binding.replace(status=self._summary(binding, works)), works)
-            await self._bindings.write_status(binding, summed)
-            self._announce(binding, summed)
-            if template and template.manifest is not None and _is_bound(template.uid, binding):
+            if has_news:
+                summed = self._with_health(binding.replace(status=self._summary(binding, works)), works)
+                await self._bindings.write_status(binding, summed)
+                self._announce(binding, summed)
+            if template is None or template.manifest is None or not _is_bound(template.uid, binding):
+                return
+            if has_news or self._runs_nowhere(template, binding):
                 await self._write_sum(template, binding, works)
+
+    def _runs_nowhere(self, template: Template, binding: Binding) -> bool:
+        """A workload that is created with no replicas may get no Work, and `helm --wait` still needs its status."""
+        has_replicas = self._templates.interpreter.rule_of(template).has_replicas
+        return has_replicas and not template.replicas and not _expected(binding)
 
     def _has_no_news(self, key: TemplateKey, works: Mapping[str, TrackedWork]) -> bool:
         """Whether nothing has been delivered yet, or every Work is about to report. If so, it is looked at again."""
@@ -146,18 +155,17 @@ class StatusController:
             self._context.events.normal(Subject.of(new), "Recovered", after.message, topic=HEALTHY)
 
     async def _write_sum(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> None:
-        if template.host_writes_status or template.terminating:
-            return
-        # What a dead member last said about running pods is no longer true. What it said about finished ones is.
-        statuses = dict.fromkeys(_expected(binding)) | {
-            cluster: tracked.reported if template.runs_to_completion or self._destinations.is_ready(cluster) else None
-            for cluster, tracked in works.items()
-            if not tracked.is_retired
-        }
-        if template.finished or (status := self._templates.interpreter.aggregate_status(template, statuses)) is None:
-            return
-        if changes := merge_patch_between(template.load().get("status") or {}, status):
-            await self._templates.patch(template, {"status": changes}, subresource="status")
+        targets = targets_of(binding)
+        statuses: dict[str, Json | None] = dict.fromkeys(_expected(binding))
+        for cluster, tracked in works.items():
+            if tracked.is_retired:
+                continue
+            # What a dead member last said about running pods is no longer true. What it said about finished ones is.
+            status = tracked.reported if template.runs_to_completion or self._destinations.is_ready(cluster) else None
+            if status and status.get("rolledOut") and not _has_all(tracked, binding, targets):
+                status = status | {"rolledOut": False}  # its share or an override has changed, and the template has not
+            statuses[cluster] = status
+        await self._template_status.write(template, statuses, sum(targets.values()))
 
     def _enqueue(self, key: TemplateKey | None) -> None:
         if key is not None:
@@ -168,6 +176,7 @@ class StatusController:
             self._enqueue(template_of(new))
         elif old is not None:
             self._stalls.forget(template_of(old))
+            self._template_status.forget(template_of(old))
             self._faulty.discard(Key.of(old))
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:

@@ -1,6 +1,6 @@
 """Adds the members' statuses up into the template's, so that kubectl on the host tells the truth about the fleet."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from karmada_py.api.base import Json
@@ -16,11 +16,8 @@ Aggregate = Callable[[Template, Json, _Members], Json]
 _JOB_COUNTS = ("active", "ready", "succeeded", "failed")
 
 
-def changed_status(aggregate: Aggregate, template: Template, statuses: Mapping[str, Json | None]) -> Json | None:
-    """The status that the template should have; None if it has it already."""
-    raw = template.load()
-    status = aggregate(template, raw, {cluster: statuses[cluster] or {} for cluster in sorted(statuses)})
-    return None if _stated(status) == _stated(raw.get("status") or {}) else status
+def is_changed(raw: Json, status: Json) -> bool:
+    return bool(_stated(status) != _stated(raw.get("status") or {}))
 
 
 def _stated(value: Any) -> Any:
@@ -42,12 +39,18 @@ def _holds(status: Json, name: str) -> bool:
     return _condition(status, name).get("status") == "True"
 
 
-def sums(*names: str) -> Aggregate:
-    return lambda template, raw, members: _sums(names, members)
+def _current(template: Template, members: _Members) -> _Members:
+    """The members whose status describes the template as it is now."""
+    return {
+        cluster: member
+        for cluster, member in members.items()
+        if member.get("resourceTemplateRevision") == template.revision
+        and member.get("observedGeneration", 0) >= member.get("generation", 0)
+    }
 
 
-def latest(*names: str) -> Aggregate:
-    return lambda template, raw, members: {name: _latest(members.values(), name) for name in names}
+def _observed_generation(template: Template, is_observed: bool) -> int:
+    return template.generation if is_observed else max(template.generation - 1, 0)
 
 
 def rollout(pod_counts: Sequence[str]) -> Aggregate:
@@ -55,20 +58,21 @@ def rollout(pod_counts: Sequence[str]) -> Aggregate:
 
 
 def _rollout(template: Template, raw: Json, members: _Members, status: Json) -> Json:
-    current = {
-        cluster: member
-        for cluster, member in members.items()
-        if member.get("resourceTemplateRevision") == template.revision
-        and member.get("observedGeneration", 0) >= member.get("generation", 0)
-    }
+    current = _current(template, members)
+    # A workload that is scaled to zero may have no cluster, and then there is nobody to wait for.
+    is_current = len(current) == len(members) and (bool(members) or dig(raw, "spec", "replicas") == 0)
+    finished, looks_unfinished = all(each.get("rolledOut") for each in members.values()), _looks_unfinished(raw, status)
+    stalled = _stalled(current)
     if template.key.kind == "Deployment":
-        status["conditions"] = [*_available(members), *_stalled(current)]
+        is_done = is_current and finished and not looks_unfinished
+        status["conditions"] = [*_available(members, is_done), *(stalled or _progressing(members, is_done))]
     # `kubectl rollout status` compares the sums with one cluster's worth of replicas, so they can look complete while
     # a member is not. Then the generation stays unobserved, which is the other thing that it waits for.
-    finished = all(member.get("rolledOut") for member in members.values())
-    truthful = finished or _looks_unfinished(raw, status) or bool(_condition(status, "Progressing"))
-    observed = members and len(current) == len(members) and truthful
-    return status | {"observedGeneration": template.generation if observed else max(template.generation - 1, 0)}
+    truthful = finished or looks_unfinished or bool(stalled)
+    status["observedGeneration"] = _observed_generation(template, is_current and truthful)
+    if (collisions := dig(raw, "status", "collisionCount")) is not None:
+        status["collisionCount"] = collisions  # a controller of the host once wrote it, and it may not be removed
+    return status
 
 
 def _looks_unfinished(raw: Json, totals: Json) -> bool:
@@ -81,15 +85,25 @@ def _looks_unfinished(raw: Json, totals: Json) -> bool:
     return bool(totals["readyReplicas"] < wanted)
 
 
-def _available(members: _Members) -> list[Json]:
+def _available(members: _Members, is_done: bool) -> list[Json]:
     reported = [condition for member in members.values() if (condition := _condition(member, "Available"))]
-    if not reported:
+    if not reported and not is_done:
         return []
-    if lacking := [cluster for cluster, member in members.items() if not _holds(member, "Available")]:
+    if reported and (lacking := [cluster for cluster, member in members.items() if not _holds(member, "Available")]):
         message = f"Too few replicas are available in {', '.join(lacking)}."
         return [_deployment_condition("Available", "False", "MinimumReplicasUnavailable", message, reported)]
     message = "Enough replicas are available in every cluster."
     return [_deployment_condition("Available", "True", "MinimumReplicasAvailable", message, reported)]
+
+
+def _progressing(members: _Members, is_done: bool) -> list[Json]:
+    """Helm and Flux wait for the reason that a finished rollout has."""
+    reported = [condition for member in members.values() if (condition := _condition(member, "Progressing"))]
+    if is_done:
+        message = "The rollout has finished in every cluster."
+        return [_deployment_condition("Progressing", "True", "NewReplicaSetAvailable", message, reported)]
+    message = "The rollout has not finished in every cluster."
+    return [_deployment_condition("Progressing", "True", "ReplicaSetUpdated", message, reported)] if reported else []
 
 
 def _stalled(current: _Members) -> list[Json]:
@@ -132,11 +146,47 @@ def job(template: Template, raw: Json, members: _Members) -> Json:
         end = max(filter(None, (_latest(members.values(), "completionTime"), status["startTime"])), default=None)
         met = _job_condition("SuccessCriteriaMet", "CompletionsReached", "The Job completed in every cluster.", end)
         status |= {"completionTime": end, "conditions": [met, met | {"type": "Complete", "reason": "Completed"}]}
+    elif all(_holds(member, "Suspended") or _holds(member, "Complete") for member in members.values()):
+        time = _latest((_condition(member, "Suspended") for member in members.values()), "lastTransitionTime")
+        status["conditions"] = [_job_condition("Suspended", "JobSuspended", "The Job is suspended.", time)]
     return status
 
 
 def _job_condition(name: str, reason: str, message: str, time: str | None) -> Json:
     return {"type": name, "status": "True", "reason": reason, "message": message, "lastTransitionTime": time}
+
+
+def cron_job(template: Template, raw: Json, members: _Members) -> Json:
+    """`active` names Jobs that only the members have. Without it, a run under way reads as one that has failed."""
+    times = {name: _latest(members.values(), name) for name in ("lastScheduleTime", "lastSuccessfulTime")}
+    return times | {"active": [job for member in members.values() for job in objects_at(member, "active")] or None}
+
+
+def disruption_budget(template: Template, raw: Json, members: _Members) -> Json:
+    status = _sums(("currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods"), members)
+    observed = _observed_generation(template, bool(members) and len(_current(template, members)) == len(members))
+    conditions = [each | {"observedGeneration": observed} for each in _worst(members, "DisruptionAllowed", "False")]
+    return status | {"observedGeneration": observed, "conditions": conditions}
+
+
+def autoscaler(template: Template, raw: Json, members: _Members) -> Json:
+    status = _sums(("currentReplicas", "desiredReplicas"), members)
+    status["lastScaleTime"] = _latest(members.values(), "lastScaleTime")
+    if template.api_version != "autoscaling/v1":
+        # Argo CD goes by the first condition that it knows, so those that tell of a fault come first.
+        conditions = [*_worst(members, "AbleToScale", "False"), *_worst(members, "ScalingActive", "False")]
+        conditions.sort(key=lambda each: each.get("status") == "True")
+        status["conditions"] = [*conditions, *_worst(members, "ScalingLimited", "True")]
+    return status
+
+
+def _worst(members: _Members, name: str, bad: str) -> list[Json]:
+    """The condition of a member on which it is bad, or else of the first. A good one waits for all to report."""
+    found = {cluster: condition for cluster, member in members.items() if (condition := _condition(member, name))}
+    for cluster, condition in found.items():
+        if condition.get("status") == bad:
+            return [condition | {"message": f"{cluster}: {condition.get('message') or condition.get('reason')}"}]
+    return list(found.values())[:1] if len(found) == len(members) else []
 
 
 def service(template: Template, raw: Json, members: _Members) -> Json:

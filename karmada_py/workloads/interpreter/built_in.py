@@ -1,7 +1,17 @@
 """The last link of the interpreter's chain: the rule of each of Kubernetes' own kinds that needs one."""
 
+from dataclasses import replace
+
 from karmada_py.api.config.kinds import FieldCheck
-from karmada_py.workloads.interpreter import aggregation, dependencies, health, member_status, pruning, retention
+from karmada_py.workloads.interpreter import (
+    aggregation,
+    dependencies,
+    health,
+    member_status,
+    pruning,
+    retention,
+    single_cluster,
+)
 from karmada_py.workloads.interpreter.health import tolerated
 from karmada_py.workloads.interpreter.replicas import ReplicaField
 from karmada_py.workloads.interpreter.rule import KindRule
@@ -18,9 +28,13 @@ def _rolling_out(diagnose: health.Diagnose, *pod_counts: str) -> KindRule:
     ).with_pod_spec(_POD_SPEC)
 
 
-def _replicated(diagnose: health.Diagnose, *more_counts: str) -> KindRule:
+def _counting_replicas(diagnose: health.Diagnose, *more_counts: str) -> KindRule:
     rule = _rolling_out(diagnose, "replicas", "readyReplicas", "availableReplicas", *more_counts)
-    return rule.with_replicas(ReplicaField(("spec", "replicas")))
+    return replace(rule, as_single_cluster=single_cluster.replicas)
+
+
+def _replicated(diagnose: health.Diagnose, *more_counts: str) -> KindRule:
+    return _counting_replicas(diagnose, *more_counts).with_replicas(ReplicaField(("spec", "replicas")))
 
 
 def _condition_holds(name: str) -> FieldCheck:
@@ -49,13 +63,14 @@ _RULES = {
         diagnose=tolerated(health.job),
         reflect_status=member_status.only("active", "ready", "succeeded", "failed", "startTime", "completionTime"),
         aggregate_status=aggregation.job,
+        as_single_cluster=single_cluster.job,
     )
     .with_replicas(ReplicaField(("spec", "parallelism"), limit=("spec", "completions")))
     .with_pod_spec(_POD_SPEC)
     .with_completion((_condition_holds("Complete"), _condition_holds("Failed"))),
-    ("batch", "CronJob"): KindRule(
-        aggregate_status=aggregation.latest("lastScheduleTime", "lastSuccessfulTime")
-    ).with_pod_spec(("spec", "jobTemplate", *_POD_SPEC)),
+    ("batch", "CronJob"): KindRule(aggregate_status=aggregation.cron_job).with_pod_spec(
+        ("spec", "jobTemplate", *_POD_SPEC)
+    ),
     ("", "Pod"): KindRule(
         prune=pruning.pod,
         retain=retention.pod,
@@ -66,16 +81,18 @@ _RULES = {
     .with_replicas(ReplicaField(None))
     .with_pod_spec(("spec",))
     .with_completion((FieldCheck(path=".status.phase", one_of=("Succeeded", "Failed")),)),
-    ("", "ReplicationController"): KindRule(diagnose=tolerated(health.replica_set)).with_pod_spec(_POD_SPEC),
+    ("", "ReplicationController"): _counting_replicas(tolerated(health.replica_set), "fullyLabeledReplicas"),
     ("", "Service"): KindRule(
         prune=pruning.service,
         retain=retention.fixed_once_set("clusterIP", "clusterIPs", "healthCheckNodePort"),
         diagnose=health.service,
         aggregate_status=aggregation.service,
+        as_single_cluster=single_cluster.load_balancer,
     ),
     ("networking.k8s.io", "Ingress"): KindRule(
         diagnose=health.load_balancer,
         aggregate_status=aggregation.load_balancer,
+        as_single_cluster=single_cluster.load_balancer,
         get_dependencies=dependencies.ingress_references,
     ),
     ("", "PersistentVolumeClaim"): KindRule(
@@ -94,9 +111,12 @@ _RULES = {
     ("rbac.authorization.k8s.io", "ClusterRole"): KindRule(prune=pruning.cluster_role),
     ("policy", "PodDisruptionBudget"): KindRule(
         diagnose=health.disruption_budget,
-        aggregate_status=aggregation.sums("currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods"),
+        reflect_status=member_status.with_origin,
+        aggregate_status=aggregation.disruption_budget,
     ),
-    ("autoscaling", "HorizontalPodAutoscaler"): KindRule(diagnose=tolerated(health.autoscaler)),
+    ("autoscaling", "HorizontalPodAutoscaler"): KindRule(
+        diagnose=tolerated(health.autoscaler), aggregate_status=aggregation.autoscaler
+    ),
     ("apiextensions.k8s.io", "CustomResourceDefinition"): KindRule(diagnose=tolerated(health.definition)),
     ("apiregistration.k8s.io", "APIService"): KindRule(diagnose=tolerated(health.api_service)),
 }

@@ -107,13 +107,22 @@ class Interpreter:
         reflected = self.rule_for(live).reflect_status(live, health == "Healthy")
         return (reflected or {}) | {keys.DIAGNOSIS: diagnosis.to_json()} if diagnosis else reflected
 
-    def aggregate_status(self, template: Template, statuses: Mapping[str, Json | None]) -> Json | None:
+    def aggregate_status(
+        self, template: Template, statuses: Mapping[str, Json | None], *, placed: int | None = None
+    ) -> Json | None:
         """The whole status that the template should have; None if it has it already, or its kind has no rule.
 
         `statuses` has what `reflect_status` gave on each cluster that should hold the object, or None if none has come.
+        Given how many replicas are `placed` on them in all, the status reads as a single cluster's would.
         """
-        aggregate = self.rule_of(template).aggregate_status
-        return aggregation.changed_status(aggregate, template, statuses) if aggregate else None
+        rule = self.rule_of(template)
+        if rule.aggregate_status is None:
+            return None
+        raw, members = template.load(), {cluster: statuses[cluster] or {} for cluster in sorted(statuses)}
+        status = rule.aggregate_status(template, raw, members)
+        if placed is not None and rule.as_single_cluster:
+            status = rule.as_single_cluster(raw, status, members, placed)
+        return status if aggregation.is_changed(raw, status) else None
 
     def dependencies(self, raw: Json) -> tuple[TemplateKey, ...]:
         """Sorted, without repeats. All are `v1` objects in the template's namespace."""

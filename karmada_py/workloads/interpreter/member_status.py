@@ -32,14 +32,18 @@ def only(*names: str) -> Callable[[Json, bool], Json]:
 def rollout(pod_counts: Sequence[str]) -> Callable[[Json, bool], Json]:
     """The counts, which form of the template the object has, and whether it has finished rolling that out."""
     counts = only(*pod_counts)
+    return lambda live, is_healthy: counts(live, is_healthy) | _origin(live) | {"rolledOut": is_healthy}
 
-    def reflect(live: Json, is_healthy: bool) -> Json:
-        state = MemberObjectState.of(live)
-        return counts(live, is_healthy) | {
-            "generation": dig(live, "metadata", "generation") or 0,
-            "resourceTemplateGeneration": state.template_generation or 0,
-            "resourceTemplateRevision": state.template_revision or "",
-            "rolledOut": is_healthy,
-        }
 
-    return reflect
+def with_origin(live: Json, is_healthy: bool) -> Json:
+    """The whole status, and which form of the template the object has."""
+    return (whole_status(live, is_healthy) or {}) | _origin(live)
+
+
+def _origin(live: Json) -> Json:
+    state = MemberObjectState.of(live)
+    return {
+        "generation": dig(live, "metadata", "generation") or 0,
+        "resourceTemplateGeneration": state.template_generation or 0,
+        "resourceTemplateRevision": state.template_revision or "",
+    }

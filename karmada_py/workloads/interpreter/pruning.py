@@ -5,12 +5,16 @@ from karmada_py.workloads.fields import dig, drop, objects_at
 from karmada_py.workloads.interpreter.jobs import drop_generated_job_labels
 
 _TOKEN_VOLUME = "kube-api-access-"
+_JOB_CONTROLLER = "kubernetes.io/job-controller"
 
 
 def job(manifest: Json) -> None:
     drop_generated_job_labels(manifest)
     # A member that deleted the finished Job would be given it again.
     drop(manifest, "spec", "ttlSecondsAfterFinished")
+    # Any other value keeps the host's Job controller away, and would keep the member's away too.
+    if dig(manifest, "spec", "managedBy") != _JOB_CONTROLLER:
+        drop(manifest, "spec", "managedBy")
 
 
 def service(manifest: Json) -> None:

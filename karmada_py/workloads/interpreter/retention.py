@@ -16,7 +16,14 @@ from karmada_py.workloads.ownership import operations_on, set_by_update
 from karmada_py.workloads.replacement import is_predecessor
 from karmada_py.workloads.template import TemplateKey
 
-_FIXED_IN_JOB = ("completions", "completionMode", "podFailurePolicy", "successPolicy", "backoffLimitPerIndex")
+_FIXED_IN_JOB = (
+    "completions",
+    "completionMode",
+    "podFailurePolicy",
+    "successPolicy",
+    "backoffLimitPerIndex",
+    "managedBy",
+)
 PULL_SECRETS = ("imagePullSecrets",)
 
 

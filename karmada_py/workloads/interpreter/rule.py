@@ -14,6 +14,7 @@ from karmada_py.workloads.interpreter.dependencies import Reference, pod_referen
 from karmada_py.workloads.interpreter.diagnosis import Diagnosis
 from karmada_py.workloads.interpreter.member_status import whole_status
 from karmada_py.workloads.interpreter.replicas import ReplicaField, pod_requirements
+from karmada_py.workloads.interpreter.single_cluster import Restate
 
 ANY_VERSION = ""
 SUSPEND = ("spec", "suspend")
@@ -43,6 +44,8 @@ class KindRule:
     """InterpretStatus: what goes back to the host, given the member's object and whether it is healthy."""
     aggregate_status: Aggregate | None = None
     """AggregateStatus: the template's status, from the members'. Without this, the template's status is left alone."""
+    as_single_cluster: Restate | None = None
+    """Makes that status read as one cluster's would, where the sum would mislead Helm or Flux."""
     get_dependencies: Callable[[Json], Iterable[Reference]] = lambda raw: ()
     """InterpretDependency: the objects that it needs beside it."""
 

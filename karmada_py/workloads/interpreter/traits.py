@@ -55,6 +55,15 @@ MAKE_PODS = frozenset(
 )
 """The kinds for which kube-controller-manager makes pods."""
 
+STATUS_GUARDED = MAKE_PODS | {
+    ("", "PersistentVolumeClaim"),
+    ("", "Service"),
+    ("autoscaling", "HorizontalPodAutoscaler"),
+    ("networking.k8s.io", "Ingress"),
+    ("policy", "PodDisruptionBudget"),
+}
+"""The kinds whose status the chart's admission policy keeps a host from writing, in a templates-only namespace."""
+
 CHOSEN_IF_UNSET = {
     ("", "Service"): ("healthCheckNodePort", "ipFamilies"),
     ("", "PersistentVolumeClaim"): ("volumeName", "storageClassName"),

@@ -38,6 +38,14 @@ Takes the root context as "root", a "scope", and the "name" for rules that cover
 {{- if include "karmada-py.hasWebhook" .root }}
   {{- $parts = append $parts "admission" }}
 {{- end }}
+{{- /* Whoever may patch Deployments can run any pod already, so the right to write ReplicaSets adds nothing. */}}
+{{- if and (has "status" $parts) .root.Values.rbac.patchTemplates }}
+  {{- range .root.Values.rbac.templates }}
+    {{- if and (or (has "*" .apiGroups) (has "apps" .apiGroups)) (or (has "*" .resources) (has "deployments" .resources)) }}
+      {{- $parts = append $parts "helm-3" }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- $merged := dict }}
 {{- range $parts }}
   {{- range dig . $.scope list $table }}

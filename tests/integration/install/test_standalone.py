@@ -21,7 +21,7 @@ DEPLOYMENT, CONFIG_MAP = ("apps/v1", "Deployment"), ("v1", "ConfigMap")
 CRD = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 WEB = ref(*DEPLOYMENT, "web", "shop")
 RESTARTS = int(os.environ.get("API_SERVER_RESTARTS", "1"))
-REFUSAL = "this namespace is templates-only"
+REFUSAL = "this namespace is templates-only, so its workloads run on the member clusters"
 HOST_CONTROLLERS = ("cronjob", "daemonset", "deployment", "garbage-collector", "job", "replicaset", "statefulset")
 
 
@@ -72,6 +72,12 @@ def footprint(fleet):
     return [(meta["uid"], meta["generation"], meta["labels"], meta["annotations"], pods) for meta, pods in copies]
 
 
+def was_refused(host, name):
+    """Whether the host has tried to run the template. The Event about that is refused too, so only its log tells."""
+    lines = (host.folder / "kube-controller-manager.log").read_text().splitlines()
+    return any(REFUSAL in line and f"Name:{name}," in line for line in lines)
+
+
 def deliver_a_marker(host, fleet, name):
     """Once this is through, the operator leads and has worked off what came before."""
     host.create_all([marker := ref(*CONFIG_MAP, name, "shop"), policy(name, "shop", CONFIG_MAP)])
@@ -82,7 +88,8 @@ def test_the_install_steps_end_in_a_workload_that_runs_on_the_members_only(shell
     shell.follow("Waiting for a workload")
     shell.follow("Check it")
     eventually(lambda: [len(web_pods(member)) for member in fleet], [4, 2])
-    eventually(lambda: REFUSAL in condition(host.get(WEB), "Progressing")["message"])
+    eventually(lambda: was_refused(host, "web"))
+    assert host.get(WEB)["status"]["readyReplicas"] == 6
     assert host.list("apps/v1", "ReplicaSet", "shop") == []
     eventually(lambda: [each["type"] for each in host.get(policy("web", "shop"))["status"]["conditions"]], ["Ready"])
     assert "forbidden" not in shell.kubelet.log()
@@ -144,12 +151,8 @@ def test_no_controller_of_the_host_gets_to_run_a_template_but_a_user_may_create_
         | {"spec": {"schedule": "@every 1s", "jobTemplate": {"spec": workload("Job", "y", "shop", once)["spec"]}}},
     ]
     host.create_all([ref("v1", "Node", "host-node"), *templates])
-
-    def refused():
-        events = host.list("v1", "Event", "shop")
-        return {each["involvedObject"]["name"] for each in events if REFUSAL in each["message"]}
-
-    eventually(lambda: refused() - {"web"}, {each["metadata"]["name"] for each in templates})
+    eventually(lambda: [each for each in templates if not was_refused(host, each["metadata"]["name"])], [])
+    assert [each for each in host.list("v1", "Event", "shop") if REFUSAL in each["message"]] == []
     assert host.list("v1", "Pod", "shop") == host.list("v1", "PersistentVolumeClaim", "shop") == []
     assert [job["metadata"]["name"] for job in host.list("batch/v1", "Job", "shop")] == ["once"]
     for each in templates:
@@ -272,8 +275,8 @@ def test_upgrade_rollback_uninstall_and_removal_leave_the_members_alone(shell, h
 
     shell.follow("Uninstall")
     assert (shell.kubelet.operator, crds(), footprint(fleet)) == (None, ours, before)
-    host.create(late := workload("Deployment", "late", "shop"))
-    eventually(lambda: REFUSAL in condition(host.get(late), "Progressing")["message"])
+    host.create(workload("Deployment", "late", "shop"))
+    eventually(lambda: was_refused(host, "late"))
 
     shell.helm("install", {})
     deliver_a_marker(host, fleet, "reinstalled")

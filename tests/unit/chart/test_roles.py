@@ -6,7 +6,7 @@ import pytest
 
 from karmada_py.api.config import OperatorConfig
 from karmada_py.app import setup
-from karmada_py.app.permissions import ADMISSION, LEADER_ELECTION, PARTS, needed_by, needed_on_templates
+from karmada_py.app.permissions import ADMISSION, HELM_3, LEADER_ELECTION, PARTS, needed_by, needed_on_templates
 from karmada_py.controllers.execution.pause import SWITCH_NAME
 from tests.support.charts import of_kind, render
 
@@ -29,7 +29,7 @@ def granted(**values):
 
 
 def needed(controllers, group="*", plural="*"):
-    parts = [*controllers, LEADER_ELECTION]
+    parts = [*controllers, LEADER_ELECTION, *([HELM_3] if "status" in controllers and plural == "*" else [])]
     return {
         (NAMESPACES[each.scope], each.verb, each.group, each.resource, NAMES[each.scope] if each.one_object else "")
         for each in needed_by(parts) | needed_on_templates(parts, group, plural)
@@ -37,7 +37,7 @@ def needed(controllers, group="*", plural="*"):
 
 
 def test_the_table_knows_every_controller():
-    assert set(PARTS) == {*setup.NAMES, LEADER_ELECTION, ADMISSION}
+    assert set(PARTS) == {*setup.NAMES, LEADER_ELECTION, ADMISSION, HELM_3}
 
 
 def test_standalone():
@@ -58,6 +58,11 @@ def test_listed_kinds_that_may_not_be_patched():
     assert grants == needed(setup.NAMES, "apps", "deployments") - {("", "patch", "apps", "deployments", "")}, STALE
     assert {grant[0] for grant in grants if "secrets" in grant} == {"karmada-cluster"}
     assert not [grant for grant in grants if "*" in grant]
+
+
+@pytest.mark.parametrize(("kinds", "may"), [(DEPLOYMENTS, True), ([{"apiGroups": [""], "resources": ["*"]}], False)])
+def test_replica_sets_may_be_written_only_where_deployments_may(kinds, may):
+    assert (("", "create", "apps", "replicasets", "") in granted(rbac={"templates": kinds})) == may
 
 
 def test_drop_in_needs_no_secrets_and_no_templates():
