@@ -70,7 +70,8 @@ class TemplateStatusWriter:
             await self._replica_sets.sync(raw, old if status is None else status)
         if status is not None and (changes := merge_patch_between(old, status)):
             await self._templates.patch(template, {"status": changes}, subresource="status")
-            if (contest := self._contests.get(key)) and (written := self._templates.get(key, template.api_version)):
+            written = self._templates.get(key, template.api_version)
+            if (contest := self._contests.get(key)) and written and written.manifest is not None:
                 contest.left = written.load().get("status") or {}
 
     def forget(self, key: TemplateKey) -> None:

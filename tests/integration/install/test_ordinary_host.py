@@ -20,17 +20,6 @@ from tests.support.sandbox.programs import program
 
 ONCE = {"restartPolicy": "Never"}
 STORAGE = {"accessModes": ["ReadWriteOnce"]}
-SELECTORS = [
-    {"apiVersion": a, "kind": k}
-    for a, k in (
-        ("apps/v1", "Deployment"),
-        ("v1", "Service"),
-        ("v1", "ServiceAccount"),
-        ("networking.k8s.io/v1", "Ingress"),
-        ("policy/v1", "PodDisruptionBudget"),
-        ("batch/v1", "Job"),
-    )
-]
 _numbers = itertools.count(1)
 
 
@@ -105,7 +94,7 @@ def succeeds(host, namespace, *args):
 
 def test_a_helm_chart_installs_upgrades_fails_and_rolls_back(host, fleet, shop, tmp_path):
     """Set $HELM to try another Helm, such as version 3."""
-    install_upgrade_fail_and_roll_back(host, fleet, shop, tmp_path, helm=os.environ.get("HELM"), selectors=SELECTORS)
+    install_upgrade_fail_and_roll_back(host, fleet, shop, tmp_path, helm=os.environ.get("HELM"))
     [for_helm_3] = host.list("apps/v1", "ReplicaSet", shop)
     assert (for_helm_3["spec"]["replicas"], for_helm_3["status"]["readyReplicas"]) == (0, 2)
     assert (

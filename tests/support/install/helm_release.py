@@ -7,7 +7,6 @@ from karmada_py.sandbox.process import clean_environment
 from tests.support.harness import PATIENCE, condition, eventually, ref
 from tests.support.sandbox.programs import program
 
-EVERYTHING = ({"apiVersion": "*", "kind": "*"},)
 REPLICAS = 2
 _BUDGET = """\
 apiVersion: policy/v1
@@ -82,7 +81,7 @@ def _ready_tags(member, namespace):
     return sorted(pod["spec"]["containers"][0]["image"].partition(":")[2] for pod in ready)
 
 
-def install_upgrade_fail_and_roll_back(host, members, namespace, folder, *, helm=None, selectors=EVERYTHING):
+def install_upgrade_fail_and_roll_back(host, members, namespace, folder, *, helm=None):
     """Asserts that Helm returns when every member is ready and not before, and that it fails if one cannot be.
 
     `host` is a client with a `kubeconfig`, on which the namespace exists and an operator runs. `members` are all that
@@ -93,7 +92,7 @@ def install_upgrade_fail_and_roll_back(host, members, namespace, folder, *, helm
         ref("batch/v1", "Job", "migrate", namespace),
     )
     policy = ref("policy.karmada.io/v1alpha1", "PropagationPolicy", "app", namespace)
-    host.create(policy | {"spec": {"resourceSelectors": list(selectors), "placement": {}}})
+    host.create(policy | {"spec": {"resourceSelectors": [{"apiVersion": "*", "kind": "*"}], "placement": {}}})
     *lucky, unlucky = members
     for member in members:
         member.kubelets.set_outcome(lambda pod: "ready" if pod["spec"]["restartPolicy"] == "Always" else "succeeded")
