@@ -61,7 +61,7 @@ spec:
     # A claim is bound through its spec, and provisioned through an annotation. Finalizers and owners may still change.
     - expression: >-
         !variables.byHost || request.operation != 'UPDATE' || variables.isStatus || variables.resource == 'events' ||
-        (object.spec == oldObject.spec && object.metadata.?annotations == oldObject.metadata.?annotations)
+        (dyn(object).spec == dyn(oldObject).spec && object.metadata.?annotations == oldObject.metadata.?annotations)
       message: this namespace is templates-only, so the host neither scales its ReplicaSets nor binds its claims
       reason: Forbidden
     # Load balancer and ingress controllers have any name, so the test is for a right that the operator has.
@@ -77,12 +77,14 @@ spec:
     # What they have to say is that they were refused, or found no pods. The autoscaler really can change a template.
     - expression: >-
         !variables.byHost || variables.resource != 'events' ||
-        object.involvedObject.?kind.orValue('') in ['Pod', 'Endpoints'] || object.?reason.orValue('') == 'SuccessfulRescale'
+        dyn(object).involvedObject.?kind.orValue('') in ['Pod', 'Endpoints'] ||
+        dyn(object).?reason.orValue('') == 'SuccessfulRescale'
       message: this namespace is templates-only, so the host's controllers have nothing to report about its templates
       reason: Forbidden
     # The token controller deletes such a Secret if its ServiceAccount is not on the host, though the members may have it.
     - expression: >-
-        !variables.byHost || request.operation != 'DELETE' || oldObject.type != 'kubernetes.io/service-account-token' ||
+        !variables.byHost || request.operation != 'DELETE' ||
+        dyn(oldObject).type != 'kubernetes.io/service-account-token' ||
         has(oldObject.metadata.ownerReferences) || namespaceObject.status.phase == 'Terminating'
       message: this namespace is templates-only, so the host does not delete its token Secrets
       reason: Forbidden

@@ -258,6 +258,14 @@ def test_what_the_host_cannot_be_kept_from_doing_gets_a_warning(host, shop):
     assert warnings(host, {"apiVersion": "v1", "kind": "List", "items": quiet}) == ""
 
 
+def test_the_policies_pass_the_hosts_type_check(host):
+    def checks():
+        policies = host.list("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy")
+        return [each["status"]["typeChecking"] for each in policies]
+
+    assert not any(eventually(checks))
+
+
 def test_without_the_policy_the_operator_does_not_fight_over_a_status_and_says_why(host, shop):
     guard = ref("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", "karmada-py-templates-only")
     host.patch(guard, {"spec": {"validationActions": ["Audit"]}})
