@@ -67,17 +67,25 @@ def _commands() -> Iterator[str]:
         ((f"[`{name}`](#{name})", command.get_short_help_str(120)) for name, command in commands.items()),
     )
     for name, command in commands.items():
-        context = click.Context(command, root, name)
-        yield f"## {name}"
-        yield f"`{context.command_path} {' '.join(command.collect_usage_pieces(context))}`"
-        for part in inspect.cleandoc(_described(name, command.help)).split("\n\n"):
-            # click leaves a paragraph that starts with \b as it is: its indented lines are commands.
-            lines = part.removeprefix("\b\n").splitlines()
-            for is_code, run in itertools.groupby(lines, key=lambda line: line.startswith(" ")):
-                text = "\n".join(run)
-                yield f"```sh\n{textwrap.dedent(text)}\n```" if is_code else _paragraph(text)
-        options = (each for each in command.params if isinstance(each, click.Option) and not each.hidden)
-        yield _table(("Flag", "Default", "Meaning"), (_flag(option, context) for option in options))
+        yield from _command(name, command, root)
+
+
+def _command(name: str, command: click.Command, parent: click.Context) -> Iterator[str]:
+    context = click.Context(command, parent, name)
+    yield f"{'###' if parent.parent else '##'} {context.command_path.partition(' ')[2]}"
+    yield f"`{context.command_path} {' '.join(command.collect_usage_pieces(context))}`"
+    for part in inspect.cleandoc(_described(name, command.help)).split("\n\n"):
+        # click leaves a paragraph that starts with \b as it is: its indented lines are commands.
+        lines = part.removeprefix("\b\n").splitlines()
+        for is_code, run in itertools.groupby(lines, key=lambda line: line.startswith(" ")):
+            text = "\n".join(run)
+            yield f"```sh\n{textwrap.dedent(text)}\n```" if is_code else _paragraph(text)
+    if isinstance(command, click.Group):
+        for each in command.commands.items():
+            yield from _command(*each, context)
+        return
+    options = (each for each in command.params if isinstance(each, click.Option) and not each.hidden)
+    yield _table(("Flag", "Default", "Meaning"), (_flag(option, context) for option in options))
 
 
 def _flag(option: click.Option, context: click.Context) -> tuple[str, str, str]:

@@ -333,6 +333,22 @@ it."""
 
 # Keys of Kubernetes and of other tools
 
+HUB_RESTARTED_AT = "scheduling.karmada-py.io/restarted-at"
+"""The hub controller writes this annotation, with the time, on a Secret whose readers must restart to see a change, and
+then on their pod template, which starts a rollout."""
+
+HUB_REVOKED = "scheduling.karmada-py.io/revoked"
+"""`karmada-py hub rotate` writes this annotation on the Secret of a hub's certificate authorities, with their serial
+numbers. The hub controller replaces those as fast as the rollouts allow."""
+
+HUB_INSTALLED = "scheduling.karmada-py.io/installed-by-hub"
+"""The hub controller writes this label, as `true`, on the roles and admission rules that it installs in a hub, and
+deletes an object with it that the chart no longer has."""
+
+HUB_STATUS = "scheduling.karmada-py.io/hub-status"
+"""The hub controller writes this label, as `true`, on the ConfigMap from which `karmada-py doctor` reads the state of a
+hub's certificates."""
+
 APP_MANAGED_BY = "app.kubernetes.io/managed-by"
 """`karmada-py join` writes this label, as `karmada-py`, on the account and the Secrets that it creates, so that
 `karmada-py unjoin` deletes only those. With the value `Helm`, it is not copied from a template to the members."""

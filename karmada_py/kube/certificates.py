@@ -1,14 +1,14 @@
 """Makes keys and X.509 certificates. Elliptic curves, because they take no time to generate."""
 
 import ipaddress
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
 
 _CLOCK_SKEW = timedelta(hours=1)
 
@@ -38,6 +38,28 @@ def new_server(
     return _issue(name, now, lifetime, authority, names, x509.ExtendedKeyUsage([x509.OID_SERVER_AUTH]))
 
 
+def new_client(
+    user: str, groups: Iterable[str], now: datetime, lifetime: timedelta, authority: Identity, hosts: Sequence[str] = ()
+) -> Identity:
+    """Kubernetes reads the user and its groups from the subject. With `hosts` it can also serve, as etcd's must."""
+    usages = [x509.OID_CLIENT_AUTH, x509.OID_SERVER_AUTH] if hosts else [x509.OID_CLIENT_AUTH]
+    names = [x509.SubjectAlternativeName(map(_general_name, hosts))] if hosts else []
+    return _issue(user, now, lifetime, authority, x509.ExtendedKeyUsage(usages), *names, groups=groups)
+
+
+def issued_at(certificate: x509.Certificate) -> datetime:
+    """For a certificate made here, which is backdated."""
+    return certificate.not_valid_before_utc + _CLOCK_SKEW
+
+
+def read_identity(certificate: bytes, key: bytes) -> Identity:
+    """From PEM. Raises `ValueError` unless the two belong together."""
+    public, private = x509.load_pem_x509_certificate(certificate), load_pem_private_key(key, None)
+    if not isinstance(private, ec.EllipticCurvePrivateKey) or private.public_key() != public.public_key():
+        raise ValueError("the key is not the certificate's, or not an elliptic-curve key")
+    return Identity(public, private)
+
+
 def certificate_pem(certificate: x509.Certificate) -> bytes:
     return certificate.public_bytes(Encoding.PEM)
 
@@ -47,9 +69,15 @@ def key_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
 
 
 def _issue(
-    name: str, now: datetime, lifetime: timedelta, authority: Identity | None, *extensions: x509.ExtensionType
+    name: str,
+    now: datetime,
+    lifetime: timedelta,
+    authority: Identity | None,
+    *extensions: x509.ExtensionType,
+    groups: Iterable[str] = (),
 ) -> Identity:
-    key, subject = new_key(), x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+    organizations = [x509.NameAttribute(x509.NameOID.ORGANIZATION_NAME, group) for group in groups]
+    key, subject = new_key(), x509.Name([*organizations, x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
     signer = authority.key if authority else key
     builder = x509.CertificateBuilder(
         issuer_name=authority.certificate.subject if authority else subject,

@@ -7,6 +7,78 @@ kubeconfig:
   secretName: ""
   key: kubeconfig
 
+# An API server of the release's own for the templates, policies and members. See docs/guides/hub.md.
+hub:
+  enabled: false
+  certificates:
+    # Each is renewed when half of this has passed.
+    lifetime: 2160h
+    # Likewise for the certificate authorities, and the key that signs ServiceAccount tokens.
+    authorityLifetime: 87600h
+  apiServer:
+    image: registry.k8s.io/kube-apiserver:v1.34.3
+    replicas: 2
+    service:
+      type: ClusterIP
+      port: 5443
+      annotations: {}
+      loadBalancerSourceRanges: []
+    # More DNS names or addresses for its certificate. A kubeconfig from `karmada-py hub kubeconfig` needs none.
+    extraNames: []
+    # A Service template gets an address from here, which nothing routes to and no member is sent.
+    serviceRange: 10.96.0.0/12
+    resources:
+      requests: {cpu: 250m, memory: 512Mi}
+    extraArgs: []
+    extraVolumes: []
+    extraVolumeMounts: []
+  controllerManager:
+    image: registry.k8s.io/kube-controller-manager:v1.34.3
+    replicas: 1
+    resources:
+      requests: {cpu: 50m, memory: 128Mi}
+    extraArgs: []
+  etcd:
+    image: registry.k8s.io/etcd:3.6.5-0
+    # 1 or 3. Like the storage, this cannot be changed in place: see the guide.
+    replicas: 1
+    storage:
+      size: 8Gi
+      # By default, the cluster's default class.
+      className: ""
+    resources:
+      requests: {cpu: 100m, memory: 256Mi}
+    extraArgs: []
+    external:
+      # With these, the chart runs no etcd.
+      endpoints: []
+      # A Secret with ca.crt, tls.crt and tls.key. Renewing what is in it is up to you.
+      secretName: ""
+      # A restore replaces every key under this, so it must be the hub's alone.
+      prefix: /karmada-py
+  backup:
+    # A PersistentVolumeClaim of yours. With it, the hub is backed up there on a schedule.
+    claimName: ""
+    interval: 1h
+    keep: 48
+  controller:
+    resources:
+      requests: {cpu: 10m, memory: 128Mi}
+  # For all the hub's pods. The values of the same names further down are the operator's.
+  podSecurityContext:
+    runAsNonRoot: true
+    runAsUser: 65532
+    runAsGroup: 65532
+    fsGroup: 65532
+    fsGroupChangePolicy: OnRootMismatch
+    seccompProfile: {type: RuntimeDefault}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podLabels: {}
+  podAnnotations: {}
+
 image:
   # Required. No image is published: build one from operator/Dockerfile.
   repository: ""

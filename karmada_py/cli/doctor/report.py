@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict
 
-from karmada_py.cli.doctor import crds, lease, leftovers, members, permissions, webhook
+from karmada_py.cli.doctor import crds, hub, lease, leftovers, members, permissions, webhook
 from karmada_py.cli.doctor.examination import Finding, Setup, Status
 from karmada_py.cli.reports.documents import print_report
 from karmada_py.cli.reports.terminal import MOST_ROWS, Report
@@ -15,6 +15,7 @@ _Check = Callable[[Client, Setup], Awaitable[list[Finding]]]
 Findings = Mapping[str, list[Finding]]
 
 _CHECKS: Mapping[str, _Check] = {
+    "Hub": hub.check,
     "CRDs": crds.check,
     "Permissions": permissions.check,
     "Lease": lease.check,
@@ -28,7 +29,9 @@ _STYLES = {"ok": "green", "warning": "yellow", "failed": "red"}
 async def examine(host: Client, setup: Setup) -> Findings:
     """Raises `KubeError` if the host does not answer at all."""
     await host.get_json("/api")
-    return {title: await _attempt(check, host, setup) for title, check in _CHECKS.items()}
+    if from_outside := await _attempt(hub.check_from_outside, host, setup):
+        return {"Hub": from_outside}
+    return {title: found for title, check in _CHECKS.items() if (found := await _attempt(check, host, setup))}
 
 
 async def _attempt(check: _Check, host: Client, setup: Setup) -> list[Finding]:

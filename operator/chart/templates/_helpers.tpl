@@ -22,6 +22,12 @@ labels:
   {{- include "karmada-py.labels" . | nindent 2 }}
 {{- end }}
 
+{{- define "karmada-py.image" -}}
+{{- $image := .Values.image }}
+{{- $repository := required "set image.repository: no image is published, so build and push one from operator/Dockerfile" $image.repository }}
+{{- $repository }}{{ with $image.digest }}@{{ . }}{{ else }}:{{ $image.tag | default .Chart.AppVersion }}{{ end }}
+{{- end }}
+
 {{/* Annotations for what must outlive the release. */}}
 {{- define "karmada-py.keep" -}}
 helm.sh/resource-policy: keep
@@ -29,8 +35,17 @@ argocd.argoproj.io/sync-options: Prune=false,Delete=false
 kustomize.toolkit.fluxcd.io/prune: disabled
 {{- end }}
 
+{{- define "karmada-py.hasHub" -}}
+{{ if dig "enabled" false (.Values.hub | default dict) }}true{{ end }}
+{{- end }}
+
+{{/* With a hub, this cluster gets the part "pods", and the hub controller installs the part "api" in the hub. */}}
+{{- define "karmada-py.part" -}}
+{{ if include "karmada-py.hasHub" . }}pods{{ else }}{{ .Values.part }}{{ end }}
+{{- end }}
+
 {{- define "karmada-py.ownsApi" -}}
-{{ if and (eq .Values.mode "standalone") (ne .Values.part "pods") }}true{{ end }}
+{{ if and (eq .Values.mode "standalone") (ne (include "karmada-py.part" .) "pods") }}true{{ end }}
 {{- end }}
 
 {{- define "karmada-py.hasWebhook" -}}

@@ -1,6 +1,10 @@
 {{- if ne .Values.part "api" }}
 {{- $image := .Values.image }}
-{{- $repository := required "set image.repository: no image is published, so build and push one from operator/Dockerfile" $image.repository }}
+{{- $part := include "karmada-py.part" . }}
+{{- $kubeconfig := .Values.kubeconfig }}
+{{- if include "karmada-py.hasHub" . }}
+  {{- $kubeconfig = dict "secretName" (printf "%s-operator" (include "karmada-py.hub.name" .)) "key" "kubeconfig" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -24,23 +28,19 @@ spec:
         {{- end }}
     spec:
       serviceAccountName: {{ include "karmada-py.name" . }}
-      automountServiceAccountToken: {{ eq .Values.part "all" }}
+      automountServiceAccountToken: {{ eq $part "all" }}
       enableServiceLinks: false
       securityContext:
         {{- toYaml .Values.podSecurityContext | nindent 8 }}
       containers:
         - name: operator
-          {{- if $image.digest }}
-          image: {{ printf "%s@%s" $repository $image.digest | quote }}
-          {{- else }}
-          image: {{ printf "%s:%s" $repository ($image.tag | default .Chart.AppVersion) | quote }}
-          {{- end }}
+          image: {{ include "karmada-py.image" . | quote }}
           imagePullPolicy: {{ $image.pullPolicy }}
           args:
             - run
             - --config=/etc/karmada-py/config/config.yaml
-            {{- if eq .Values.part "pods" }}
-            - --kubeconfig=/etc/karmada-py/api/{{ .Values.kubeconfig.key }}
+            {{- if eq $part "pods" }}
+            - --kubeconfig=/etc/karmada-py/api/{{ $kubeconfig.key }}
             {{- end }}
             - --controllers={{ include "karmada-py.controllersFlag" . }}
             - --leader-elect=true
@@ -108,7 +108,7 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/karmada-py/config, readOnly: true}
             - {name: tmp, mountPath: /tmp}
-            {{- if eq .Values.part "pods" }}
+            {{- if eq $part "pods" }}
             - {name: api, mountPath: /etc/karmada-py/api, readOnly: true}
             {{- end }}
             {{- with .Values.extraVolumeMounts }}
@@ -120,9 +120,9 @@ spec:
         # In memory, because private keys pass through it on their way into Python's TLS library.
         - name: tmp
           emptyDir: {medium: Memory, sizeLimit: 16Mi}
-        {{- if eq .Values.part "pods" }}
+        {{- if eq $part "pods" }}
         - name: api
-          secret: {secretName: {{ quote .Values.kubeconfig.secretName }}}
+          secret: {secretName: {{ quote $kubeconfig.secretName }}}
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}

@@ -1,5 +1,5 @@
 {{- /* A Role needs its namespace before any member has joined. One that someone else made is left to them. */}}
-{{- if and .Values.rbac.create (ne .Values.part "pods") (include "karmada-py.rules" (dict "root" . "scope" "credentials")) }}
+{{- if and .Values.rbac.create (ne (include "karmada-py.part" .) "pods") (include "karmada-py.rules" (dict "root" . "scope" "credentials")) }}
 {{- range without .Values.rbac.credentialsNamespaces .Release.Namespace }}
 {{- $live := lookup "v1" "Namespace" "" . }}
 {{- $notes := dig "metadata" "annotations" dict $live }}

@@ -7,7 +7,7 @@ metadata:
   annotations:
     {{- toYaml . | nindent 4 }}
   {{- end }}
-{{- if and .Values.rbac.create (ne .Values.part "pods") }}
+{{- if and .Values.rbac.create (ne (include "karmada-py.part" .) "pods") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

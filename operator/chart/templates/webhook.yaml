@@ -15,7 +15,7 @@ spec:
   ports:
     - {name: webhook, port: 443, targetPort: webhook}
 {{- end }}
-{{- if ne .Values.part "pods" }}
+{{- if ne (include "karmada-py.part" .) "pods" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
