@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from karmada_py.sandbox.client import ref
+from karmada_py.sandbox.kubelet.server import KubeletServer
 from karmada_py.sandbox.nodes import DEFAULT_CAPACITY, Kubelets, node
 from karmada_py.sandbox.plane import ControlPlane
 from karmada_py.sandbox.process import Process
@@ -40,10 +41,14 @@ class Member(ControlPlane):
         super().__init__(name, apiserver_args=["--disable-admission-plugins=TaintNodesByCondition"])
         self.nodes = [node(f"{name}-node-{number}", capacity) for number in range(1, nodes + 1)]
         self.kubelets = Kubelets(self)
+        self.kubelet_server = KubeletServer(self)
         self._controllers: list[Process] = []
 
     def start(self) -> None:
         super().start()
+        self._cleanup.enter_context(self.kubelet_server)
+        for each in self.nodes:
+            each["status"] |= self.kubelet_server.node_status
         self.create_all(self.nodes)
         self._start_controllers()
         self._cleanup.callback(self.kubelets.stop)
