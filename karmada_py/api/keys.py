@@ -251,8 +251,8 @@ the UID of the new template, and the member object may be replaced to match it."
 
 DIAGNOSIS = "scheduling.karmada-py.io/diagnosis"
 """The execution controller adds a field of this name to the status that it collects from an unhealthy member object,
-which appears in the Work and in the binding. The value is an object with a `reason` and a `message`, and with
-`tolerated` if application failover leaves the workload where it is."""
+which appears in the Work and in the binding. The value is an object with a `reason` and a `message`, with a
+`cause` once its pods have shown one, and with `tolerated` if application failover leaves the workload where it is."""
 
 # Stored state: member objects
 
@@ -330,6 +330,12 @@ TAINT_UNREACHABLE = "cluster.karmada.io/unreachable"
 TAINT_UNSCHEDULABLE = "cluster.karmada.io/unschedulable"
 """`karmada-py cordon` puts this taint, with the effect NoSchedule, on a Cluster, and `karmada-py uncordon` removes
 it."""
+
+# Written by commands, on what they print
+
+FROM_CLUSTER = "scheduling.karmada-py.io/from-cluster"
+"""`karmada-py get pods` and `karmada-py events` add this annotation to each object that they print as JSON or YAML. The
+value is the member that it was read from. It is never stored."""
 
 # Keys of Kubernetes and of other tools
 

@@ -30,3 +30,8 @@ def main() -> None:
     """A multi-cluster scheduler for Kubernetes that speaks Karmada's API."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that is not UTF-8 cannot show every name
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def kubectl_plugin() -> None:
+    """The same commands, as `kubectl karmada-py`."""
+    main(prog_name="kubectl karmada-py")

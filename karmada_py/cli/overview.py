@@ -154,14 +154,14 @@ def _verdict(binding: Binding, members: Sequence[MemberObject]) -> tuple[str, st
 
 
 async def read_clusters(host: Client) -> list[ClusterRow]:
-    return sorted(map(ClusterRow.of, await _read(host, Cluster)), key=lambda row: row.name)
+    return sorted(map(ClusterRow.of, await read_all(host, Cluster)), key=lambda row: row.name)
 
 
 async def read_workloads(host: Client, namespace: str, clusters: Iterable[ClusterRow]) -> list[WorkloadRow]:
     """Without a namespace, those of all, and the cluster-scoped ones."""
-    bindings: list[Binding] = [*await _read(host, ResourceBinding, namespace)]
+    bindings: list[Binding] = [*await read_all(host, ResourceBinding, namespace)]
     if not namespace:
-        bindings += await _read(host, ClusterResourceBinding)
+        bindings += await read_all(host, ClusterResourceBinding)
     down = {row.name for row in clusters if not row.is_ready}
     rows = (WorkloadRow.of(binding, down) for binding in bindings)
     return sorted(rows, key=lambda row: (row.key.namespace, row.key.kind, row.key.name))
@@ -174,11 +174,11 @@ async def read_quotas(host: Client) -> list[Account]:
     quotas += await _read_if_served(host, FederatedResourceQuota)
     for quota in quotas:
         fleet.add_quota(quota)
-    for cluster in await _read(host, Cluster):
+    for cluster in await read_all(host, Cluster):
         if cluster.metadata.deletion_timestamp is None:
             fleet.add_cluster(Member.of(cluster))
     for model in (ResourceBinding, ClusterResourceBinding) if fleet.has_quotas else ():
-        for binding in await _read(host, model):
+        for binding in await read_all(host, model):
             fleet.add_placement(follow(None, binding, now, timedelta()))
     return fleet.quota_accounts()
 
@@ -193,12 +193,13 @@ async def read_clusters_if_allowed(host: Client) -> list[ClusterRow]:
 
 async def _read_if_served(host: Client, model: type[M]) -> list[M]:
     try:
-        return await _read(host, model)
+        return await read_all(host, model)
     except BadInput:
         return []
 
 
-async def _read(host: Client, model: type[M], namespace: str = "") -> list[M]:
+async def read_all(host: Client, model: type[M], namespace: str = "") -> list[M]:
+    """An object that cannot be read is left out, with a warning."""
     resource, objects = Resource.of(model), []
     try:
         async for page in host.pages(resource, ListOptions(namespace)):

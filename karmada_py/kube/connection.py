@@ -44,11 +44,7 @@ class Connection:
         if kubeconfig:
             return await cls.from_kubeconfig(kubeconfig, context)
         listed = os.environ.get("KUBECONFIG")
-        name = listed or kubeconfigs.DEFAULT_FILE
-        paths = kubeconfigs.files_named(name, is_list=True)
-        if not listed:  # a pod's user often may not look into its own home
-            paths = list(filter(os.path.exists, paths))
-        login = KubeconfigLogin(name, paths, context)
+        login = KubeconfigLogin(listed or kubeconfigs.DEFAULT_FILE, kubeconfigs.default_files(), context)
         if not login.context and "KUBERNETES_SERVICE_HOST" in os.environ:
             if listed:
                 log.warning("Using the pod's service account, because KUBECONFIG gives no current context")

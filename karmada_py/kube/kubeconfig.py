@@ -140,10 +140,11 @@ class User(_Section):
 
 
 class Context(_Section):
-    """The names of a cluster and a user."""
+    """The names of a cluster, a user and a default namespace."""
 
     cluster: str = ""
     user: str = ""
+    namespace: str = ""
 
 
 class _Entry(_Section):
@@ -196,6 +197,13 @@ def files_named(text: str, *, is_list: bool) -> list[Path]:
         return as_kubectl
     # kubectl finds nothing here, so a kinder reading cannot lead to another cluster than its own.
     return [Path(os.path.expanduser(path)) for path in listed]  # noqa: PTH111 (pathlib raises without a home)
+
+
+def default_files() -> list[Path]:
+    """Those that kubectl reads when it is given none."""
+    listed = os.environ.get("KUBECONFIG")
+    paths = files_named(listed or DEFAULT_FILE, is_list=True)
+    return paths if listed else list(filter(os.path.exists, paths))  # a pod's user often may not look into its own home
 
 
 def read(paths: Sequence[Path]) -> Kubeconfig:

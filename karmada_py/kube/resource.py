@@ -53,5 +53,6 @@ def api_path(api_version: str) -> str:
 
 
 NAMESPACES = Resource("v1", "Namespace", "namespaces", namespaced=False)
+PODS = Resource("v1", "Pod", "pods", namespaced=True)
 EVENTS = Resource("v1", "Event", "events", namespaced=True)
 LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases", namespaced=True)

@@ -41,3 +41,6 @@ class DeliverySettings(Settings):
     """The longest that the status update of a newly applied Work is delayed during a burst of deliveries."""
     status_interval_seconds: NonNegativeFloat = 0.25
     """How long changes on the members are gathered before they are written to the host."""
+    pod_diagnosis_seconds: NonNegativeFloat = 5
+    """How long a workload is unhealthy on a member before its pods are read to say why. They are read again at
+    intervals that grow to six times this. With 0 they are never read."""

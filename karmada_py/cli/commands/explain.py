@@ -15,13 +15,13 @@ from karmada_py.cli.simulation.options import Sources, all_rows, call_extenders,
 def command(
     workload: tuple[str, ...], cluster: str | None, sources: Sources, call_extenders: bool, output: str, show_all: bool
 ) -> None:
-    """Show why a workload runs where it does.
+    """Show why a workload runs where it does, and why it is not ready.
 
-    The exit status is 0 if it is placed, 1 if it is not, and 2 for bad input.
+    With no files, it reads the host. The exit status is 0 if it is placed, 1 if it is not, and 2 for bad input.
 
     \b
       karmada-py explain deploy/web -f fleet/ -f app.yaml
-      karmada-py explain deploy/web -n shop --cluster eu-2 --live
+      karmada-py explain deploy/web -n shop --cluster eu-2
     """
     from karmada_py.cli.reports.documents import print_report
     from karmada_py.cli.reports.explanation import explanation_json, print_explanation

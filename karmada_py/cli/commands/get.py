@@ -3,52 +3,77 @@
 import click
 
 from karmada_py.cli.errors import BadInput
-from karmada_py.cli.membership.options import Target, host_options
-from karmada_py.cli.simulation.options import all_rows, output_format
+from karmada_py.cli.inspection.options import Reach, namespace_of, reach_options, reference_of
+from karmada_py.cli.membership.options import Target
+from karmada_py.cli.simulation.options import all_rows
 
-_SECTIONS = ("clusters", "workloads", "quotas")
+_SECTIONS = ("clusters", "workloads", "quotas", "pods")
 _BY_DEFAULT = ("clusters", "workloads")
 
 
 @click.command("get")
 @click.argument("what", metavar=f"[{'|'.join(_SECTIONS)}]", default="")
+@click.argument("workload", metavar="[KIND/NAME|POD]", nargs=-1)
 @click.option(
-    "-n", "--namespace", metavar="NAME", default="default", show_default=True, help="The workloads' namespace."
+    "-n",
+    "--namespace",
+    metavar="NAME",
+    help="The workloads' namespace. By default it is `default`, and for pods that of the host's context.",
 )
 @click.option("-A", "--all-namespaces", is_flag=True, help="Workloads of every namespace, and cluster-scoped ones.")
-@output_format
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["table", "wide", "json", "yaml"]),
+    default="table",
+    help="The format to print. For pods, wide adds the address, the node and what is wrong.",
+)
 @all_rows
-@host_options
+@reach_options
 def command(
     what: str,
-    namespace: str,
+    workload: tuple[str, ...],
+    namespace: str | None,
     all_namespaces: bool,
     output: str,
     show_all: bool,
-    kubeconfig: str | None,
-    context: str | None,
+    reach: Reach,
 ) -> None:
-    """Show the fleet, and each workload's ready and wanted replicas.
+    """Show the fleet, its workloads' replicas, or their pods.
+
+    `get pods` asks the members, and only it takes a workload and the flags about members. Its exit status is 1 if a
+    member could not be read.
 
     \b
       karmada-py get
       karmada-py get clusters
       karmada-py get quotas
       karmada-py get workloads -A -o json
+      karmada-py get pods deploy/web
     """
     from karmada_py.api.names import is_dns_label
     from karmada_py.cli.membership.clusters import run
 
+    what = "pods" if what == "po" else what
     named = [section for section in _SECTIONS if what.lower() in (section, section.removesuffix("s"))]
     sections = named if what else list(_BY_DEFAULT)
     if not sections:
         raise BadInput(f"cannot get {what!r}: choose from {', '.join(_SECTIONS)}")
+    if sections == ["pods"]:
+        from karmada_py.cli.inspection.listing import list_pods
+
+        reference = reference_of(workload)
+        run(list_pods(reach, reference, namespace_of(namespace or None, all_namespaces, reference), output))
+        return
+    if workload or reach.clusters or reach.member_kubeconfig or reach.member_contexts:
+        raise BadInput("only `get pods` takes a workload, --cluster, --member-kubeconfig or --member-context")
+    namespace, output = "default" if namespace is None else namespace, "table" if output == "wide" else output
     if not is_dns_label(namespace):
         raise BadInput(f"{namespace!r} is not a namespace name")
     if sections == ["quotas"]:
-        run(_show_quotas(Target(kubeconfig, context), output, show_all))
+        run(_show_quotas(reach.host, output, show_all))
     else:
-        run(_show(Target(kubeconfig, context), sections, "" if all_namespaces else namespace, output, show_all))
+        run(_show(reach.host, sections, "" if all_namespaces else namespace, output, show_all))
 
 
 async def _show_quotas(target: Target, output: str, show_all: bool) -> None:

@@ -11,8 +11,8 @@ from karmada_py.cli.simulation.options import Sources, output_format, source_opt
 def command(sources: Sources, output: str) -> None:
     """List the plugins, and what each costs and changes.
 
-    Given workloads, it schedules them again with and without each plugin, and prints a config that turns off the
-    score plugins that made no difference.
+    It schedules the workloads of the files, or else of the host, again with and without each plugin, and prints a
+    config that turns off the score plugins that made no difference. With neither, it only lists them.
 
     \b
       karmada-py plugins --config config.yaml
@@ -20,13 +20,17 @@ def command(sources: Sources, output: str) -> None:
     """
     from karmada_py.cli.reports.documents import print_report
     from karmada_py.cli.reports.plugins import Measured, plugins_json, print_plugins
-    from karmada_py.cli.reports.terminal import Report, progress_bar
-    from karmada_py.cli.simulation.sources import read_config, read_sources
+    from karmada_py.cli.reports.terminal import Report, progress_bar, warn
+    from karmada_py.cli.simulation.sources import NoHost, read_config, read_sources
     from karmada_py.cli.simulation.stopwatch import Stopwatch
     from karmada_py.engine.plugins.registry import build_profiles
     from karmada_py.engine.simulation.replay import replay
 
-    state = None if sources.is_empty else read_sources(sources)
+    try:
+        state = read_sources(sources)
+    except NoHost as error:
+        warn(f"nothing is measured: {error.message}", "Note")
+        state = None
     config = state.config if state else read_config(sources)
     profiles, measured = build_profiles(config), None
     if state:

@@ -13,6 +13,7 @@ from karmada_py.engine.quota.ledger import Check
 from karmada_py.engine.simulation.explanation import Attempt, Explanation, Row
 from karmada_py.engine.simulation.plan import verdict_of
 from karmada_py.engine.simulation.workload import SimulatedWorkload, why_undecided
+from karmada_py.workloads.interpreter.diagnosis import Diagnosis
 
 _STRATEGIES = {
     Strategy.DUPLICATED: "on every chosen cluster",
@@ -44,6 +45,7 @@ def print_explanation(report: Report, explanation: Explanation, cluster: str | N
             *extender_facts(report, work.extender_state),
             *(("Quota", text) for text in _quotas(explanation)),
             ("Result", _result(report, work)),
+            *(("Unready", text) for text in _alike_together(report, _not_ready(work, cluster))),
             *(("Warning", text) for text in explanation.warnings),
             ("Closest", "" if cluster else _closest(explanation.closest)),
         ]
@@ -64,6 +66,7 @@ def explanation_json(explanation: Explanation, cluster: str | None) -> Json:
         "lostPolicies": [{**loser.policy._asdict(), "reason": loser.reason} for loser in _losers(work)],
         "result": verdict_of(work).value,
         "message": work.message or why_undecided(work),
+        "notReady": _not_ready(work, cluster),
         "heldBack": _held_back(work),
         "notes": _exclusion_notes(explanation),
         "warnings": list(explanation.warnings),
@@ -83,6 +86,24 @@ def explanation_json(explanation: Explanation, cluster: str | None) -> Json:
             for attempt in explanation.attempts
         ],
     }
+
+
+def _not_ready(work: SimulatedWorkload, cluster: str | None) -> list[Json]:
+    """What the members have reported to the stored binding."""
+    found: list[Json] = []
+    for item in work.stored.status.aggregated_status if work.stored else ():
+        if item.applied_message and not item.applied:
+            found.append({"cluster": item.cluster_name, "reason": "NotApplied", "message": item.applied_message})
+        elif diagnosis := Diagnosis.of(item):
+            found.append({"cluster": item.cluster_name, "reason": diagnosis.reason.value, "message": diagnosis.text})
+    return [each for each in found if cluster in (None, each["cluster"])]
+
+
+def _alike_together(report: Report, faults: list[Json]) -> list[str]:
+    clusters: dict[str, list[str]] = {}
+    for fault in faults:
+        clusters.setdefault(fault["message"], []).append(fault["cluster"])
+    return [f"{report.listed(names)}: {message}" for message, names in clusters.items()]
 
 
 def _check_json(check: Check) -> Json:

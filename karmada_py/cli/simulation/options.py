@@ -31,11 +31,16 @@ class Sources:
 
     @property
     def reads_host(self) -> bool:
-        return self.live or self.kubeconfig is not None or self.context is not None
+        return self._names_host or self.is_empty
 
     @property
     def is_empty(self) -> bool:
-        return not (self.files or self.base or self.reads_host)
+        """Whether the flags name nothing to read, which means the host of kubectl's own kubeconfig."""
+        return not (self.files or self.base or self._names_host)
+
+    @property
+    def _names_host(self) -> bool:
+        return self.live or self.kubeconfig is not None or self.context is not None
 
 
 _SOURCE_OPTIONS: tuple[Callable[[Command], Command], ...] = (
@@ -53,7 +58,9 @@ _SOURCE_OPTIONS: tuple[Callable[[Command], Command], ...] = (
         help="Lay the files over this: a snapshot, or files that count as applied and placed already.",
     ),
     click.option(
-        "--live", is_flag=True, help="Lay the files over the host's state. Implied by --kubeconfig and --context."
+        "--live",
+        is_flag=True,
+        help="Lay the files over the host's state. Implied by --kubeconfig, by --context, and by giving no files.",
     ),
     host_options,
     click.option("--delete", metavar="KIND/NAME", multiple=True, help="As if this object were deleted."),

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from karmada_py.api.config import OperatorConfig
 from karmada_py.api.policy import Policy
+from karmada_py.cli.errors import BadInput
 from karmada_py.cli.inputs import Inputs, load
 from karmada_py.cli.inputs.source import Mistake, bad_input, refusal
 from karmada_py.cli.reports.terminal import progress_bar, warn
@@ -24,6 +25,10 @@ from karmada_py.engine.simulation.plan import Plan, make_plan
 from karmada_py.engine.simulation.state import State, read_state
 
 
+class NoHost(BadInput):
+    """The flags name nothing to read, and kubectl's own kubeconfig leads to no host."""
+
+
 @dataclass(frozen=True, slots=True)
 class _Files:
     """What a list of files holds: objects, and snapshots."""
@@ -39,8 +44,6 @@ def read_config(sources: Sources) -> OperatorConfig:
 
 def read_sources(sources: Sources, *, call_extenders: bool | None = None) -> State:
     """`call_extenders` is None for a command that has no such flag."""
-    if sources.is_empty:
-        raise bad_input("nothing to read: name files with -f, or the host with --live, --kubeconfig or --context")
     config = read_config(sources)
     base, files = _read_files(sources.base, sources), _read_files(sources.files, sources)
     hosts = [*base.saved, *files.saved]
@@ -96,7 +99,12 @@ def _read_files(paths: Sequence[str], sources: Sources) -> _Files:
 def _read_host(sources: Sources, policies: Sequence[Policy], config: OperatorConfig) -> HostState:
     from karmada_py.cli.simulation.live import read_host  # files alone need no Kubernetes client
 
-    return read_host(sources.kubeconfig, sources.context, policies, for_admission=config.admission.enabled)
+    try:
+        return read_host(sources.kubeconfig, sources.context, policies, for_admission=config.admission.enabled)
+    except BadInput as error:
+        if sources.is_empty:
+            raise NoHost(f"no files were named with -f, and the host cannot be read: {error.message}") from None
+        raise
 
 
 def _checked(state: State, inputs: Inputs) -> State:

@@ -8,11 +8,13 @@ from karmada_py.api.base import Json
 from karmada_py.api.meta import Condition, ConditionStatus, set_condition
 from karmada_py.api.work import ManifestStatus, ResourceIdentifier, Work, WorkStatus
 from karmada_py.controllers.execution.applier import Applier, ObjectDiff
+from karmada_py.controllers.execution.pod_diagnosis import PodDiagnoser
 from karmada_py.controllers.execution.writer import Undeliverable
 from karmada_py.engine.delivery.tracked_work import APPLIED, AUTOSCALED_REPLICAS, DISPATCHING
 from karmada_py.kube.errors import ApiError, Conflict
-from karmada_py.kube.resource import Resource
+from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.diagnosis import cause_in, with_cause
 
 _LONGEST_MESSAGE = 2000
 
@@ -40,7 +42,9 @@ class Outcome:
     """Whether something differs that was not allowed to be sent."""
 
 
-async def dispatch(work: Work, applier: Applier, interpreter: Interpreter, may_send: Callable[[], bool]) -> Outcome:
+async def dispatch(
+    work: Work, applier: Applier, interpreter: Interpreter, pods: PodDiagnoser, may_send: Callable[[], bool]
+) -> Outcome:
     outcome = Outcome()
     before = {each.identifier.ordinal: each for each in work.status.manifest_statuses}
     for ordinal, manifest in enumerate(work.spec.workload.manifests):
@@ -62,9 +66,11 @@ async def dispatch(work: Work, applier: Applier, interpreter: Interpreter, may_s
         if diff is not None and live is not None:
             identifier = _identifier(ordinal, diff.resource, manifest)
             state = interpreter.health(live) if is_in_step else "Unknown"
-            outcome.statuses.append(
-                ManifestStatus(identifier=identifier, status=_status(diff, live, interpreter), health=state)
-            )
+            status = _status(diff, live, interpreter)
+            if state == "Unhealthy" and status:
+                reported = cause_in(last.status) if last and diff.is_in_step else ""
+                status = with_cause(status, pods.cause(Key.of(work), live, reported))
+            outcome.statuses.append(ManifestStatus(identifier=identifier, status=status, health=state))
         elif last and interpreter.is_finished(manifest | {"status": last.status}):
             outcome.statuses.append(last)
     return outcome

@@ -9,6 +9,7 @@ from functools import partial
 from karmada_py.controllers.execution.applier import Applier, ApplyCache, CreateNamespace
 from karmada_py.controllers.execution.dispatch import PAUSED, SUSPENDED, Obstacle, dispatch, status_after
 from karmada_py.controllers.execution.pause import Pause
+from karmada_py.controllers.execution.pod_diagnosis import PodDiagnoser
 from karmada_py.controllers.execution.reports import PendingReports
 from karmada_py.controllers.execution.work_deleter import WorkDeleter, must_go
 from karmada_py.engine.delivery.tracked_work import TrackedWork
@@ -64,6 +65,14 @@ class MemberExecutor:
         """The Works whose status is being written."""
         self._view: MemberView | None = None
         self._applied = ApplyCache()
+        self._pods = PodDiagnoser(
+            cluster,
+            delay=self._settings.pod_diagnosis_seconds,
+            interpreter=self._interpreter,
+            view=lambda: self._view,
+            now=context.now,
+            on_change=partial(self._queue.add, priority=-1),
+        )
         self._watches_outdated = asyncio.Event()
 
     async def run(self) -> None:
@@ -72,9 +81,11 @@ class MemberExecutor:
             async with asyncio.TaskGroup() as group:
                 working = group.create_task(self._queue.run(self._reconcile, _WORKERS))
                 reporting = group.create_task(self._reports.run())
+                diagnosing = group.create_task(self._pods.run())
                 await self._keep_watching()
                 working.cancel()
                 reporting.cancel()
+                diagnosing.cancel()
         finally:
             self._objects.close(self._cluster)
 
@@ -129,7 +140,7 @@ class MemberExecutor:
 
     async def _dispatch(self, tracked: TrackedWork, applier: Applier) -> None:
         work, key = tracked.work, Key.of(tracked.work)
-        outcome = await dispatch(work, applier, self._interpreter, partial(self._may_send, tracked))
+        outcome = await dispatch(work, applier, self._interpreter, self._pods, partial(self._may_send, tracked))
         obstacle = self._obstacle(tracked)
         if outcome.is_withheld and obstacle is None:
             return  # it is about to be looked at again

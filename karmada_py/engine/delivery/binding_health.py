@@ -109,7 +109,7 @@ def _cluster(item: AggregatedStatusItem | None, is_current: bool, is_down: bool)
     if item and is_current and item.health == "Healthy":
         return HealthVerdict(HealthReason.HEALTHY, "")
     if item and is_current and (diagnosis := Diagnosis.of(item)):
-        return HealthVerdict(HealthReason(diagnosis.reason.value), diagnosis.message)
+        return HealthVerdict(HealthReason(diagnosis.reason.value), diagnosis.text)
     if is_down:
         return HealthVerdict(HealthReason.CLUSTER_NOT_READY, "the cluster is not ready")
     if item and not item.applied and item.applied_message:

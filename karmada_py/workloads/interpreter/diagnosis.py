@@ -31,6 +31,12 @@ class Diagnosis:
     message: str
     tolerated: bool = False
     """Application failover leaves it where it is: it still serves in full, or another cluster would be no cure."""
+    cause: str = ""
+    """Why its pods are not ready, in the member's words, once the executor has looked at them."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.message} ({self.cause})" if self.cause else self.message
 
     def to_json(self) -> Json:
         flags = {"tolerated": True} if self.tolerated else {}
@@ -43,7 +49,17 @@ class Diagnosis:
             return None
         reported = dig(item.status, keys.DIAGNOSIS)
         reason = next((each for each in UnhealthyReason if each == dig(reported, "reason")), UnhealthyReason.NOT_READY)
-        return cls(reason, str(dig(reported, "message") or "it is not healthy"), dig(reported, "tolerated") is True)
+        message = str(dig(reported, "message") or "it is not healthy")
+        return cls(reason, message, dig(reported, "tolerated") is True, cause_in(item.status))
+
+
+def cause_in(status: Json | None) -> str:
+    """`status` is a reflected one."""
+    return str(dig(status, keys.DIAGNOSIS, "cause") or "")
+
+
+def with_cause(status: Json, cause: str) -> Json:
+    return status | {keys.DIAGNOSIS: status[keys.DIAGNOSIS] | {"cause": cause}} if cause else status
 
 
 def calls_for_failover(item: AggregatedStatusItem) -> bool:

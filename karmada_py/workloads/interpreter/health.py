@@ -129,7 +129,7 @@ def job(live: Json) -> Diagnosis | None:
         return _waiting("it has not started")
     if any(dig(live, "status", name) for name in ("failed", "terminating", "uncountedTerminatedPods")):
         return _waiting("it is waiting to start another pod")
-    return Diagnosis(UnhealthyReason.FAILED, "it cannot create a pod; its Events on the member say why")
+    return Diagnosis(UnhealthyReason.FAILED, "it cannot create a pod")
 
 
 def pod(live: Json) -> Diagnosis | None:

@@ -79,7 +79,7 @@ def test_json_has_the_same_figures(get):
 
 @pytest.mark.parametrize(
     ("args", "complaint"),
-    [(["pods"], "choose from clusters, workloads"), (["-n", "No/Such"], "not a namespace"), (["--context=no"], "no")],
+    [(["nodes"], "choose from clusters, workloads"), (["-n", "No/Such"], "not a namespace"), (["--context=no"], "no")],
 )
 def test_bad_input_gets_one_line(get, args, complaint):
     result = get(*args)

@@ -2,12 +2,18 @@
 
 import json
 
+import pytest
 from click.testing import CliRunner
 
 from karmada_py.cli.main import main
 from tests.support.argocd import argo_health
-from tests.support.harness import condition, eventually, metric, ref
-from tests.support.stages.delivery import on
+from tests.support.harness import condition, consistently, eventually, metric, ref
+from tests.support.stages.delivery import CONFIG, on
+
+
+@pytest.fixture(scope="module")
+def operator_options():
+    return {"config": CONFIG | {"delivery": CONFIG["delivery"] | {"podDiagnosisSeconds": 0.1}}}
 
 
 def verdicts(stage, template, policy):
@@ -50,6 +56,69 @@ def test_a_job_that_can_create_no_pod_has_failed_until_it_can(stage):
     stage.host.patch(job, {"spec": {"parallelism": 1}})  # which also cuts the Job controller's back-off short
     eventually(lambda: verdicts(stage, job, policy), ("Healthy", "Scheduled", "Ready"))
     stage.a.delete(late)
+
+
+def pod_lists(member):
+    """How often pods have been listed in one namespace, which only a diagnosis does here."""
+    labels = ('resource="pods"', 'verb="LIST"', 'scope="namespace"', "apiserver_request_total{")
+    counts = (line for line in member.text("/metrics").splitlines() if all(label in line for label in labels))
+    return sum(int(line.split()[-1]) for line in counts)
+
+
+def test_a_failing_pod_is_explained_once_in_the_members_words_and_a_healthy_one_is_not_read(stage):
+    stage.pods_become(stage.b, "unready")
+    app, _ = stage.app(2), stage.policy(on("a", "b"))
+    eventually(lambda: stage.health(app), {"a": "Healthy", "b": "Unhealthy"})
+    lists_on_a, (pod,) = pod_lists(stage.a), stage.b.list("v1", "Pod", stage.namespace)
+    name = pod["spec"]["containers"][0]["name"]
+
+    def waits(reason, message):
+        status = {
+            "name": name,
+            "image": "x",
+            "ready": False,
+            "state": {"waiting": {"reason": reason, "message": message}},
+        }
+        stage.b.patch_status(pod, {"containerStatuses": [status]})
+
+    def looked_again():
+        lists = pod_lists(stage.b)
+        eventually(lambda: pod_lists(stage.b) >= lists + 2)
+
+    def version():
+        return stage.host.get(stage.work(app, stage.b))["metadata"]["resourceVersion"]
+
+    waits("ErrImagePull", "not found")
+    said = f"b: 0 of 1 pods are available (ImagePullBackOff in container {name}: ErrImagePull: not found)"
+    eventually(lambda: stage.says(app, "Healthy")["message"], said)
+    env = {"KUBECONFIG": str(stage.host.kubeconfig), "COLUMNS": "200"}
+    assert (
+        f"Unready: {said}" in CliRunner(env=env).invoke(main, ["explain", "deploy/web", "-n", stage.namespace]).output
+    )
+
+    written = version()
+    waits("ImagePullBackOff", "Back-off pulling image")
+    looked_again()
+    with stage.operator_down():
+        pass
+    looked_again()
+    consistently(version, written, seconds=0.3)
+    assert pod_lists(stage.a) <= lists_on_a + 1  # its pod may have been starting at the first look
+
+    stage.b.kubelets.set_outcome("ready")
+    eventually(lambda: stage.says(app, "Healthy")["reason"], "Healthy")
+    assert "ImagePull" not in str(stage.host.get(stage.binding(app)))
+
+
+def test_the_members_scheduler_and_quota_are_quoted(stage):
+    stage.a.apply(ref("v1", "Namespace", stage.namespace))
+    stage.b.apply(ref("v1", "Namespace", stage.namespace))
+    none = {"hard": {"pods": "0"}}
+    stage.b.create(stage.object("ResourceQuota", spec=none, status=none | {"used": {"pods": "0"}}))
+    app = stage.app(2, kind="StatefulSet", pod={"nodeSelector": {"disk": "tape"}})
+    stage.policy(on("a", "b"), kind="StatefulSet")
+    eventually(lambda: "(Unschedulable: 0/2 nodes are available: 2 node(s)" in stage.says(app, "Healthy")["message"])
+    eventually(lambda: "is forbidden: exceeded quota: web" in stage.says(app, "Healthy")["message"])
 
 
 def test_a_policy_is_not_ready_while_a_member_refuses_its_object(stage):

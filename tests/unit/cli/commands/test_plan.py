@@ -186,7 +186,7 @@ def test_a_template_that_cannot_be_read_is_named_with_its_line(cli, file):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        ("plan", "nothing to read"),
+        ("plan", "no files were named with -f, and the host cannot be read: kubeconfig"),
         ("plan -f missing.yaml", "missing.yaml: No such file"),
         ("plan --kubeconfig missing.conf", "missing.conf"),
         ("plan --base examples --kubeconfig missing.conf", "only one state"),

@@ -1,0 +1,1 @@
+"""Looks at what runs on the members, for `get pods`, `logs`, `events` and `exec`. The operator takes no part."""
