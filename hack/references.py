@@ -80,12 +80,11 @@ def _command(name: str, command: click.Command, parent: click.Context) -> Iterat
         for is_code, run in itertools.groupby(lines, key=lambda line: line.startswith(" ")):
             text = "\n".join(run)
             yield f"```sh\n{textwrap.dedent(text)}\n```" if is_code else _paragraph(text)
+    if options := [each for each in command.params if isinstance(each, click.Option) and not each.hidden]:
+        yield _table(("Flag", "Default", "Meaning"), (_flag(option, context) for option in options))
     if isinstance(command, click.Group):
         for each in command.commands.items():
             yield from _command(*each, context)
-        return
-    options = (each for each in command.params if isinstance(each, click.Option) and not each.hidden)
-    yield _table(("Flag", "Default", "Meaning"), (_flag(option, context) for option in options))
 
 
 def _flag(option: click.Option, context: click.Context) -> tuple[str, str, str]:

@@ -35,6 +35,7 @@ class Member(ControlPlane):
     """A cluster in which workloads get pods, pods get ready, Jobs finish and CronJobs fire."""
 
     controller_names: tuple[str, ...] = CONTROLLERS
+    controller_args: tuple[str, ...] = ()
 
     def __init__(self, name: str, *, nodes: int = 2, capacity: Mapping[str, str] = DEFAULT_CAPACITY) -> None:
         # That plugin taints new nodes, and the controller that would lift the taint does not run.
@@ -68,7 +69,8 @@ class Member(ControlPlane):
             self._start_controllers()
 
     def _start_controllers(self) -> None:
-        manager = self.spawn_controller_manager(*_QUICK, f"--controllers={','.join(self.controller_names)}")
+        names = ",".join(self.controller_names)
+        manager = self.spawn_controller_manager(*_QUICK, f"--controllers={names}", *self.controller_args)
         self._controllers = [manager, self.spawn_client("kube-scheduler", *_QUICK)]
         for process in self._controllers:
             process.wait_until(lambda: self.find(ref("v1", "ServiceAccount", "default")) is not None)

@@ -16,7 +16,7 @@ from karmada_py.sandbox.errors import SandboxError
 
 LOOPBACK = "127.0.0.1"
 START_SECONDS = 180  # generous: a loaded machine is slow, and a crash is noticed at once anyway
-AMBIENT_PREFIXES = ("KUBECONFIG", "KUBERNETES_", "OTEL_", "ETCD_")
+AMBIENT_PREFIXES = ("KUBECONFIG", "KUBERNETES_", "OTEL_", "ETCD_", "HELM_")
 
 
 def clean_environment() -> dict[str, str]:
@@ -133,6 +133,10 @@ class Process:
             return self._child.wait(seconds)
         except subprocess.TimeoutExpired:
             raise self._failure(f"did not exit within {seconds:g} s") from None
+
+    def wait_for_success(self) -> None:
+        if self.wait():
+            raise self._failure(f"exited with status {self.exit_code}")
 
     def stop(self, seconds: float = 60) -> int:
         """Asks it to end, and returns its exit code."""

@@ -1,4 +1,4 @@
-"""Finds etcd and the Kubernetes programs, installing them from conda-forge on first use."""
+"""Finds etcd, Helm and the Kubernetes programs, installing them from conda-forge on first use."""
 
 import asyncio
 import fcntl
@@ -14,6 +14,7 @@ from karmada_py.sandbox.errors import MissingExtra, SandboxError
 CHANNEL = "conda-forge"
 KUBERNETES_VERSION = "1.34"
 ETCD_VERSION = "3.4"
+HELM_VERSION = "4"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +35,18 @@ _KUBERNETES = Bundle(
         f"kubernetes-client {KUBERNETES_VERSION}.*",
     ),
 )
+_HELM = Bundle(f"helm-{HELM_VERSION}", f"Helm {HELM_VERSION}", (f"kubernetes-helm {HELM_VERSION}.*",))
 
 
 def program(name: str) -> Path:
-    """The path of `name` in $KUBEBUILDER_ASSETS if that is set, else in the user's cache."""
+    """The path of `name` in $KUBEBUILDER_ASSETS if that is set, else in the user's cache.
+
+    $KUBEBUILDER_ASSETS seldom holds helm, so that alone comes from the cache when it is missing there.
+    """
     override = os.environ.get("KUBEBUILDER_ASSETS")
-    folder = Path(override) if override else installed(_KUBERNETES) / "bin"
+    if name == "helm" and not (override and os.access(Path(override) / name, os.X_OK)):
+        override = None
+    folder = Path(override) if override else installed(_HELM if name == "helm" else _KUBERNETES) / "bin"
     if not os.access(folder / name, os.X_OK):
         remedy = "add it, or unset KUBEBUILDER_ASSETS" if override else "delete that folder to install it afresh"
         raise SandboxError(f"{name} is not in {folder}: {remedy}")

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 import durationpy
-from pydantic import Base64Bytes, BeforeValidator, Field, field_validator, model_validator
+from pydantic import Base64Bytes, BeforeValidator, Field, PlainSerializer, field_validator, model_validator
 
 from karmada_py.api.base import Settings
 
@@ -16,6 +16,14 @@ def _read_duration(value: object) -> object:
         return durationpy.from_str(value) if isinstance(value, str) else value
     except ValueError:
         raise ValueError("must be a duration such as 500ms or 5s") from None
+
+
+_Duration = Annotated[
+    timedelta,
+    BeforeValidator(_read_duration),
+    Field(ge=timedelta(0)),
+    PlainSerializer(durationpy.to_str, return_type=str, when_used="json"),
+]
 
 
 class ManagedResource(Settings):
@@ -76,7 +84,7 @@ class Extender(Settings):
     """The path of the bind call. If empty, the extender does not bind."""
     weight: int = Field(default=1, ge=1, le=1000)
     """Multiplies the extender's scores. Its score of 10 counts as much as a plugin's 100."""
-    http_timeout: Annotated[timedelta, BeforeValidator(_read_duration), Field(ge=timedelta(0))] = timedelta(0)
+    http_timeout: _Duration = timedelta(0)
     """The time allowed for a whole call, such as `500ms`. Zero means five seconds."""
     managed_resources: tuple[ManagedResource, ...] = ()
     """The extender is asked only about workloads that request one of these. If there are none, it is asked about

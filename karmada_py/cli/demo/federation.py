@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Self
 
 from karmada_py.api.cluster import Cluster
-from karmada_py.api.crds import definitions
+from karmada_py.api.config import OperatorConfig
+from karmada_py.cli.demo.installation import installed, make_templates_only
 from karmada_py.cli.membership.clusters import connect, run
 from karmada_py.cli.membership.join import Description, join
 from karmada_py.cli.membership.options import Target
@@ -20,23 +21,24 @@ from karmada_py.engine.model.member import Member as Measured
 from karmada_py.engine.model.resources import spell
 from karmada_py.sandbox.collector import Collector
 from karmada_py.sandbox.errors import SandboxError
+from karmada_py.sandbox.host import OrdinaryHost
 from karmada_py.sandbox.member import Member
 from karmada_py.sandbox.operator import Operator
 from karmada_py.sandbox.plane import ControlPlane, running
 from karmada_py.sandbox.process import clean_environment
+from karmada_py.sandbox.programs import program
 
 NAMESPACE = "default"
 PATIENCE_SECONDS = 180  # only a demo that has gone wrong waits this long
-FAILURE_THRESHOLD_SECONDS = 3
 _NODES = 2
-_CONFIG = {
-    "members": {
-        "probePeriodSeconds": 1,
-        "failureThresholdSeconds": FAILURE_THRESHOLD_SECONDS,
-        "successThresholdSeconds": 0,
-        "statusIntervalSeconds": 0.5,
-    }
-}
+
+
+class Stalled(SandboxError):
+    """The operator runs, but what the story waits for has not happened."""
+
+    def __init__(self, what: str, log: str) -> None:
+        super().__init__(f"gave up waiting until {what}. The operator's log ends:\n{log}")
+        self.what = what
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,23 +53,26 @@ class View:
 class Federation:
     """The running processes of one demo."""
 
-    host: ControlPlane
+    host: OrdinaryHost
     members: dict[str, Member]
     operator: Operator
     collector: Collector
+    patience_seconds: float
 
     @classmethod
     @contextmanager
-    def running(cls, shapes: Sequence[Cluster]) -> Iterator[Self]:
+    def running(cls, shapes: Sequence[Cluster], config: OperatorConfig, patience_seconds: float) -> Iterator[Self]:
         """The members are shaped like the given Clusters, and have not joined yet."""
-        host, members = ControlPlane(), {shape.metadata.name: _member_like(shape) for shape in shapes}
+        host, members = OrdinaryHost(), {shape.metadata.name: _member_like(shape) for shape in shapes}
+        for name in ("kube-apiserver", "helm"):
+            program(name)  # any download comes before a server starts
         with ExitStack() as stack:
             stack.enter_context(running(host, *members.values()))
             os.environ.update(clean_environment())  # so that no proxy comes between `join` and loopback
-            host.install_crds(definitions())
             collector = stack.enter_context(Collector())
-            operator = stack.enter_context(Operator(host.kubeconfig, config=_CONFIG, env=collector.env))
-            yield cls(host, members, operator, collector)
+            operator = stack.enter_context(installed(host, config, collector.env))
+            make_templates_only(host, NAMESPACE)
+            yield cls(host, members, operator, collector, patience_seconds)
 
     def join(self, shape: Cluster) -> None:
         name, spec = shape.metadata.name, shape.spec
@@ -83,11 +88,12 @@ class Federation:
         return asyncio.run(read())
 
     def wait_until(self, what: str, holds: Callable[[View], object]) -> View:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + self.patience_seconds
         while not holds(view := self.view()):
-            if self.operator.process.exit_code is not None or time.monotonic() > deadline:
+            has_exited = self.operator.process.exit_code is not None
+            if has_exited or time.monotonic() > deadline:
                 tail = "\n".join(self.operator.log().splitlines()[-20:])
-                raise SandboxError(f"gave up waiting until {what}. The operator's log ends:\n{tail}")
+                raise SandboxError(f"the operator exited. Its log ends:\n{tail}") if has_exited else Stalled(what, tail)
             time.sleep(0.25)
         return view
 

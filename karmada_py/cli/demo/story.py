@@ -1,13 +1,13 @@
 """What the demo does and says. Every figure that it prints is read from the running clusters."""
 
-import shlex
 import signal
-import sysconfig
 import time
-from contextlib import suppress
 
+from karmada_py.api.config import OperatorConfig
+from karmada_py.cli.demo import playground
 from karmada_py.cli.demo.examples import Examples
-from karmada_py.cli.demo.federation import FAILURE_THRESHOLD_SECONDS, NAMESPACE, Federation, View
+from karmada_py.cli.demo.federation import NAMESPACE, PATIENCE_SECONDS, Federation, Stalled, View
+from karmada_py.cli.demo.installation import with_quick_probes
 from karmada_py.cli.demo.trace import trace_lines
 from karmada_py.cli.overview import WorkloadRow
 from karmada_py.cli.reports.overview import print_clusters, print_workloads
@@ -15,29 +15,42 @@ from karmada_py.cli.reports.phrases import counted
 from karmada_py.cli.reports.terminal import Report
 from karmada_py.engine.model.resources import PODS
 from karmada_py.sandbox.collector import Span
-from karmada_py.sandbox.programs import program
+from karmada_py.sandbox.errors import SandboxError
 
 _VICTIM, _TRACED = "eu-1", "web"
+_SECONDS_FOR_A_STEP = 45
 
 
-def tell(stay: bool) -> None:
+def tell(stay: bool, own_config: OperatorConfig | None) -> None:
     # A shell script that starts it in the background has told it to ignore SIGINT, and would leave its servers running.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    report, examples = Report(), Examples.load()
+    config = with_quick_probes(own_config or OperatorConfig())
+    report, examples = Report(), Examples.load().served_by(config)
     report.section("1. Start a host and three members")
     report.say(
-        "Each is a real etcd and kube-apiserver on loopback. The members also run Kubernetes' own controllers and "
-        "scheduler. Their nodes are simulated: pods are reported ready, and no container runs."
+        "Each is a real etcd and kube-apiserver on loopback, with Kubernetes' own controllers and scheduler. Their "
+        "nodes are simulated: pods are reported ready, and no container runs. Helm installs karmada-py on the host."
     )
-    with Federation.running(examples.clusters) as federation:
-        _join(report, federation, examples)
-        _spread(report, federation, examples)
-        _show_trace(report, federation)
-        _lose_a_member(report, federation, examples)
-        _bring_it_back(report, federation)
+    # A user's configuration may rule a step out, and then there is no use in waiting long.
+    members = config.members
+    probing = members.failure_threshold_seconds + members.success_threshold_seconds + members.probe_period_seconds
+    patience = _SECONDS_FOR_A_STEP + probing if own_config else PATIENCE_SECONDS
+    with Federation.running(examples.clusters, config, patience) as federation:
+        try:
+            _join(report, federation, examples)
+            _spread(report, federation, examples)
+            _show_trace(report, federation)
+            _lose_a_member(report, federation, examples, members.failure_threshold_seconds)
+            _bring_it_back(report, federation)
+        except Stalled as stalled:
+            if own_config is None:
+                raise
+            _end_early(report, federation, stalled)
+            if not stay:
+                raise SandboxError("the story does not fit this configuration; to look into it, add --keep") from None
         if stay:
-            _stay(report, federation)
+            playground.stay(report, federation)
     report.section()
     report.say("All stopped." if stay else "All stopped. To play with it, run `karmada-py demo --keep`.")
 
@@ -86,13 +99,13 @@ def _show_trace(report: Report, federation: Federation) -> None:
     report.verbatim("\n".join(trace_lines(collector, root)))
 
 
-def _lose_a_member(report: Report, federation: Federation, examples: Examples) -> None:
+def _lose_a_member(report: Report, federation: Federation, examples: Examples, threshold: float) -> None:
     # Each policy of the examples is named after its workload.
     movers = {policy["metadata"]["name"] for policy in examples.policies if "failover" in policy["spec"]}
     report.section(f"4. Kill {_VICTIM}")
     report.say(
         f"The policies of {' and '.join(sorted(movers))} ask for failover; the other workloads stay put. "
-        f"A member counts as dead after {FAILURE_THRESHOLD_SECONDS} s here, and after 30 s by default."
+        f"A member counts as dead after {threshold:g} s here, and after 30 s by default."
     )
     report.section()
     said = {_progress(row) for row in federation.view().workloads}
@@ -113,8 +126,11 @@ def _lose_a_member(report: Report, federation: Federation, examples: Examples) -
         )
         return have_left and all(row.status == "Ready" and row.ready == row.wanted for row in moving)
 
-    federation.wait_until("the replicas have moved", all_have_moved)
-    _show(report, federation.wait_until("the members have reported", _capacity_has_caught_up))
+    def has_settled(view: View) -> bool:
+        # Both of one view, because a binding is not ready for a moment whenever its spec changes.
+        return all_have_moved(view) and _capacity_has_caught_up(view)
+
+    _show(report, federation.wait_until("the replicas have moved", has_settled))
 
 
 def _bring_it_back(report: Report, federation: Federation) -> None:
@@ -128,21 +144,11 @@ def _bring_it_back(report: Report, federation: Federation) -> None:
     print_workloads(report, federation.wait_until(f"{_VICTIM} is cleaned up", is_cleaned_up).workloads, NAMESPACE)
 
 
-def _stay(report: Report, federation: Federation) -> None:
-    folders = f"{program('kubectl').parent}:{sysconfig.get_path('scripts')}"
-    with suppress(KeyboardInterrupt):
-        report.section("It stays up until you press Ctrl-C. In another terminal:")
-        report.section()
-        report.verbatim(
-            f"export KUBECONFIG={shlex.quote(str(federation.write_kubeconfig()))}\n"
-            f'export PATH={shlex.quote(folders)}:"$PATH"\n'
-            "kubectl scale deployment/api --replicas=20\n"
-            "karmada-py get\n"
-            f"kubectl --context {_VICTIM} get pods\n"
-            f"tail -f {shlex.quote(str(federation.operator.log_file))}"
-        )
-        while True:
-            time.sleep(0.5)  # not signal.pause(), which sleeps on if another thread takes the signal
+def _end_early(report: Report, federation: Federation, stalled: Stalled) -> None:
+    report.section("The story ends here")
+    report.say(f"It has waited {federation.patience_seconds:g} s for the moment when {stalled.what}.")
+    _show(report, federation.view())
+    federation.members[_VICTIM].revive()
 
 
 def _progress(row: WorkloadRow) -> str:

@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 
 from karmada_py.sandbox.process import Process, clean_environment
-from tests.support.harness import eventually
+from tests.support.harness import PATIENCE, eventually
 from tests.support.manual import abridged, blocks, page, transcript
 
 DEMO = [sys.executable, "-m", "karmada_py", "demo"]
+POD_SUFFIX = re.compile(r"(?<=hello)-\w{6,10}-\w{5}")
+CONFIG = "{members: {failureThresholdSeconds: 2}, admission: {enabled: true}}"
 
 
 def processes():
@@ -22,13 +24,26 @@ def processes():
     return {int(pid): int(parent) for pid, parent, state in map(str.split, table.splitlines()) if state[0] != "Z"}
 
 
-def follow_the_tutorial(exports, home):
-    """Runs each `sh` block once, and each command of a `console` block until it prints what the page shows."""
+def comparable(output):
+    """Without what differs between runs: the names, ages, nodes and order of pods."""
+    if not POD_SUFFIX.search(output):
+        return output
+    lines = re.sub(r"\d+[sm]$|(?<=-node-)\d", "", POD_SUFFIX.sub("", output), flags=re.MULTILINE).splitlines()
+    return sorted(line.split() for line in lines)
+
+
+def shell(exports, home):
+    env = clean_environment() | {"COLUMNS": "80", "HOME": str(home)}
 
     def run(script):
-        env = clean_environment() | {"COLUMNS": "80", "HOME": str(home)}
-        return subprocess.run(["sh", "-ec", f"{exports}\n{script}"], env=env, capture_output=True, text=True)
+        command = ["sh", "-ec", f"{exports}\n{script}"]
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=PATIENCE)
 
+    return run
+
+
+def follow_the_tutorial(run):
+    """Runs each `sh` block once, and each command of a `console` block until it prints what the page shows."""
     start, *steps = blocks(page("tutorial"), "sh|console")
     assert start == "make demo KEEP=1\n"
     for step in steps:
@@ -36,13 +51,16 @@ def follow_the_tutorial(exports, home):
             done = run(step)
             assert done.returncode == 0, f"{step}\n{done.stderr}"
         for command, shown in transcript(step):
-            eventually(lambda command=command, shown=shown: abridged(run(command).stdout, shown), shown)
+            eventually(
+                lambda asked=command, shown=shown: comparable(abridged(run(asked).stdout, shown)), comparable(shown)
+            )
 
 
 @pytest.mark.timeout(600)
 def test_it_fails_over_then_stays_up_for_the_tutorial_until_ctrl_c(tmp_path):
     log = tmp_path / "demo.log"
-    demo = Process([*DEMO, "--keep"], log, {"COLUMNS": "80"})
+    (tmp_path / "config.yaml").write_text(CONFIG)
+    demo = Process([*DEMO, "--keep", f"--config={tmp_path}/config.yaml"], log, {"COLUMNS": "80"})
     try:
         demo.wait_until(lambda: "export PATH=" in log.read_text(), seconds=500)
         start, spread, trace, failure, recovery = re.split(r"^\d\. ", log.read_text(), flags=re.MULTILINE)[1:]
@@ -50,19 +68,23 @@ def test_it_fails_over_then_stays_up_for_the_tutorial_until_ctrl_c(tmp_path):
         assert re.search(r"deployment/web +6/6 +Ready +eu-1:4/4 us-1:2/2\n", spread)
         assert re.search(r"match .*policy=.*default/web.*bind .*apply .*cluster=us-1", trace, re.DOTALL)
         assert re.search(r"deployment/web +6/6 +Ready +eu-1:\?/0 us-1:6/6\n", failure)
+        assert "dead after 2 s here" in " ".join(failure.split())
         assert re.search(r"deployment/gateway +2/4 +Degraded", failure)
         assert re.search(r"deployment/web +6/6 +Ready +us-1:6/6\n", recovery)
         assert max(map(len, (start + spread + trace + failure).splitlines())) <= 80
 
         kubeconfig = Path(re.search(r"export KUBECONFIG=(.*)", recovery)[1])
-        get = [sys.executable, "-m", "karmada_py", "get", "workloads"]
-        shown = subprocess.run(get, env=os.environ | {"KUBECONFIG": str(kubeconfig)}, capture_output=True, text=True)
-        assert "us-1:6/6" in shown.stdout, shown.stderr
+        run = shell("\n".join(re.findall(r"export .*", recovery)), tmp_path)
+        doctor = run("karmada-py doctor --strict")
+        assert doctor.returncode == 0, doctor.stdout
+        assert "It answers" in doctor.stdout  # the webhook, which only the config turns on
+        assert run("helm list -n karmada-system --deployed -q").stdout == "karmada-py\n"
 
-        follow_the_tutorial("\n".join(re.findall(r"export .*", recovery)), tmp_path)
+        follow_the_tutorial(run)
+        assert run("kubectl get pods -A -o jsonpath='{..metadata.namespace}'").stdout == "karmada-system"
 
         children = {pid for pid, parent in processes().items() if parent == demo.pid}
-        assert len(children) >= 15  # an operator, two programs for the host and four for each member
+        assert len(children) >= 17  # an operator, and four programs for each cluster
         os.kill(demo.pid, signal.SIGINT)
         assert demo.wait() == 0
         eventually(lambda: children & processes().keys(), set())
