@@ -94,7 +94,7 @@ def report(minute: int, audit: TextIO) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=int, default=25, help="how long to watch (default: %(default)s)")
+    parser.add_argument("--minutes", type=int, default=18, help="how long to watch (default: %(default)s)")
     minutes = parser.parse_args().minutes
     with tempfile.TemporaryDirectory() as folder:
         rules, log = Path(folder, "policy.json"), Path(folder, "audit.log")
