@@ -7,8 +7,9 @@ from karmada_py.kube.client import FIELD_MANAGER, Client
 from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads import takeover
+from karmada_py.workloads.emptied_maps import may_have_emptied_map, with_maps_emptied
 from karmada_py.workloads.fields import dig, objects_at
-from karmada_py.workloads.interpreter.traits import SECRET
+from karmada_py.workloads.interpreter.traits import SECRET, is_built_in
 from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.repeated_keys import with_repeats, without_repeats
 
@@ -28,9 +29,7 @@ class ObjectWriter:
         if is_ours and not _fields_to_take(live, manifest, is_ours):
             return live
         key, uid = Key.of(live), live["metadata"]["uid"]
-        found = await self.client.get(self.resource, key)  # the cache keeps only some of the managed fields
-        if found is None or found["metadata"]["uid"] != uid:
-            raise Conflict(f"{self.resource} {key} has been deleted on the member", 409, {})
+        found = await self._read_again(live)
         if not objects_at(found, "metadata", "managedFields"):
             # An apply that states nothing has the server name a manager for all that is there.
             nothing = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": key._asdict() | {"uid": uid}}
@@ -42,6 +41,9 @@ class ObjectWriter:
     async def write(self, body: Json, live: Json | None) -> Json:
         """Creates the object if `live` is None, and otherwise changes that very object."""
         precondition = {"uid": live["metadata"]["uid"]} if live else {"resourceVersion": _ONLY_IF_ABSENT}
+        # Built-in kinds read null as empty, and a second write could roll their pods twice.
+        if live and not is_built_in(self.resource.group) and may_have_emptied_map(live, body):
+            await self._empty_maps(body, live)
         try:
             written = await self._apply(body, precondition)
         except ApiError as error:
@@ -51,6 +53,18 @@ class ObjectWriter:
         if takeover.is_inherited(written):
             return await self._patch(written, takeover.inheriting_patch(written))
         return written
+
+    async def _empty_maps(self, body: Json, live: Json) -> None:
+        found = await self._read_again(live)
+        if (emptied := with_maps_emptied(found, body, FIELD_MANAGER)) != found:
+            await self.client.replace(self.resource, emptied)
+
+    async def _read_again(self, live: Json) -> Json:
+        """The cache keeps only some of the managed fields."""
+        found = await self.client.get(self.resource, key := Key.of(live))
+        if found is None or found["metadata"]["uid"] != live["metadata"]["uid"]:
+            raise Conflict(f"{self.resource} {key} has been deleted on the member", 409, {})
+        return found
 
     async def _apply(self, body: Json, precondition: Json) -> Json:
         unique = without_repeats(body)

@@ -139,6 +139,28 @@ def test_objects_outlive_their_crd_until_their_templates_return(stage):
     eventually(uids, before[1:])
 
 
+def test_a_map_that_a_custom_object_empties_is_emptied_on_the_member(stage):
+    crd = stage.define("maps.example.io", "Gizmo")
+    strings, name = {"type": "object", "additionalProperties": {"type": "string"}}, {"type": "string"}
+    pool = {"type": "object", "required": ["name"], "properties": {"name": name, "labels": strings}}
+    pools = {"type": "array", "items": pool, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}
+    fields = {"selector": strings, "shared": strings, "pools": pools}
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}}
+    crd["spec"]["versions"][0]["schema"] = {"openAPIV3Schema": schema}
+    stage.a.apply(crd)
+    stage.policy(on("a"), "maps.example.io/v1", "Gizmo")
+
+    def spec(**entries):
+        return {"selector": entries, "shared": entries, "pools": [{"name": "one", "labels": entries}]}
+
+    gizmo = stage.create(ref("maps.example.io/v1", "Gizmo", "web", stage.namespace) | {"spec": spec(key="value")})
+    eventually(lambda: stage.holders(gizmo), ["a"])
+    stage.a.patch(gizmo, {"spec": {"shared": {"local": "value"}}})
+
+    stage.host.patch(gizmo, {"spec": spec() | {"selector": {"key": None}, "shared": {"key": None}}})
+    eventually(lambda: stage.a.get(gizmo)["spec"], spec() | {"shared": {"local": "value"}})
+
+
 def test_a_member_ends_as_the_control_does(stage, tmp_path):
     """For a longer run, set DIFFERENTIAL_OPERATIONS and DIFFERENTIAL_SEED, and give pytest `--timeout=0 -rP`."""
     stage.define("example.io", "Widget")
