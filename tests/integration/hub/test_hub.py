@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 from datetime import UTC, datetime, timedelta
 
@@ -53,6 +54,7 @@ def test_a_user_gets_in_and_nothing_runs_in_the_hub(hub):
     assert 'User "ann" cannot list resource "deployments"' in refusal
 
 
+@pytest.mark.skipif(not os.environ.get("HUB_LONG_TESTS"), reason="restarts every pod three times")
 def test_every_key_is_replaced_under_load_and_no_request_fails(hub, member):
     before, old_admin, old_authorities = running_on(member), hub.client(), hub.authorities()
     old_admin.create(ref("v1", "ServiceAccount", "ci", "default"))
@@ -118,7 +120,7 @@ def test_a_restore_restarts_nothing_on_the_members(hub, member):
 
     admin.delete(kept)
     later = admin.create(ref("v1", "ConfigMap", "later", "default"))
-    newer = {"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "nginx:2"}]}}}}
+    newer = {"spec": {"replicas": 3, "template": {"spec": {"containers": [{"name": "main", "image": "nginx:2"}]}}}}
     admin.patch(APP, newer)
     eventually(lambda: [pod["spec"]["containers"][0]["image"] for pod in member.list("v1", "Pod")] == ["nginx:2"] * 3)
     before = running_on(member)
