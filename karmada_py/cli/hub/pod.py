@@ -81,7 +81,8 @@ async def restore(path: Path, backup: Backup, *, pause: bool, patience: float) -
         await Restore(release, settings, click.echo, patience).run(backup, pause=pause)
     click.echo("The hub is restored.")
     if pause:
-        click.echo("Delivery is paused. Apply what has changed since the backup, and then resume it, on the hub:")
+        click.echo("Delivery is paused. On the hub, apply what has changed since the backup.")
+        click.echo("Once the Works show those changes, and not before, resume it there:")
         click.echo(f"  kubectl -n {settings.pause_namespace} delete configmap {SWITCH_NAME}")
 
 

@@ -133,9 +133,16 @@ def test_a_restore_restarts_nothing_on_the_members(hub, member):
 
     admin.patch(APP, newer)
     eventually(lambda: [condition(work, "Dispatching")["reason"] for work in works(admin)], ["DeliveryPaused"])
+    # As the guide says: a Work that is still the backup's would be delivered on resuming.
+    eventually(lambda: [to_deliver(work) for work in works(admin)], [(3, "nginx:2")])
     admin.delete(PAUSE)
     eventually(lambda: (app := admin.get(APP))["status"]["observedGeneration"] == app["metadata"]["generation"])
     consistently(lambda: running_on(member), before)
+
+
+def to_deliver(work):
+    spec = work["spec"]["workload"]["manifests"][0]["spec"]
+    return spec["replicas"], spec["template"]["spec"]["containers"][0]["image"]
 
 
 def works(hub):
