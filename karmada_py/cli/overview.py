@@ -33,6 +33,7 @@ from karmada_py.workloads.fields import dig
 from karmada_py.workloads.template import TemplateKey
 
 M = TypeVar("M", bound=meta.Resource)
+_JOB_COUNTS = ("active", "ready", "succeeded", "failed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,8 +118,11 @@ def _ready(report: AggregatedStatusItem | None, share: int) -> int:
     counted = dig(report.status, "readyReplicas")
     if isinstance(counted, int):
         return counted
-    if any(dig(report.status, name) for name in ("active", "succeeded", "failed")):  # a Job
-        return sum(count for name in ("ready", "succeeded") if isinstance(count := dig(report.status, name), int))
+    # A CronJob's `active` is a list and no count. A Job's share is its parallelism, which its successes can pass.
+    pods = {name: count for name in _JOB_COUNTS if isinstance(count := dig(report.status, name), int)}
+    if any(pods.values()):
+        working = pods.get("ready", 0) + pods.get("succeeded", 0)
+        return min(working, share or working)
     return share if report.health == "Healthy" else 0
 
 

@@ -37,3 +37,15 @@ def test_ready_pods_alone_do_not_make_a_workload_ready(said, mobility, word):
     row = WorkloadRow.of(ResourceBinding.model_validate(raw), ())
 
     assert (row.ready, row.status) == (2, word)
+
+
+@pytest.mark.parametrize(
+    ("status", "ready"),
+    [({"active": [{"name": "nightly-1"}]}, 2), ({"succeeded": 5}, 2), ({"active": 2, "ready": 1}, 1)],
+    ids=["a CronJob during a run", "a Job with more completions than parallelism", "a Job that is starting"],
+)
+def test_batch_work_is_counted_within_its_share(status, ready):
+    raw = binding(DYNAMIC, 2, running={"a": 2})
+    raw["status"] = {"aggregatedStatus": [{"clusterName": "a", "applied": True, "health": "Healthy", "status": status}]}
+
+    assert WorkloadRow.of(ResourceBinding.model_validate(raw), ()).ready == ready
