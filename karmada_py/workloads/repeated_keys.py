@@ -32,14 +32,27 @@ def with_repeats(applied: Any, stated: Any, field: str = "") -> Any:
         return {name: with_repeats(item, stated.get(name), name) for name, item in applied.items()}
     if not (isinstance(applied, list) and isinstance(stated, list)):
         return applied
-    stated_keys = [key for item in stated if (key := _key(field, item))]
-    if len(set(stated_keys)) < len(stated_keys):
+    if has_repeats(field, stated):
+        stated_keys = {_key(field, item) for item in stated} - {None}
         return stated + [item for item in applied if _key(field, item) not in stated_keys]
     # The way to such a list leads through containers, and the member may have added some.
     by_name = {str(item["name"]): item for item in stated if isinstance(item, dict) and "name" in item}
     return [
         with_repeats(item, by_name.get(str(item.get("name")))) if isinstance(item, dict) else item for item in applied
     ]
+
+
+def has_repeats(field: str, value: Any) -> bool:
+    """Whether `value` is a list that repeats a key."""
+    keys = [key for item in value if (key := _key(field, item))] if isinstance(value, list) else []
+    return len(set(keys)) < len(keys)
+
+
+def without_repeating_lists(value: Any) -> Any:
+    """A copy that leaves out, whole, each list that repeats a key."""
+    if isinstance(value, dict):
+        return {name: without_repeating_lists(item) for name, item in value.items() if not has_repeats(name, item)}
+    return [without_repeating_lists(item) for item in value] if isinstance(value, list) else value
 
 
 def _key(field: str, item: Json) -> tuple[str, ...] | None:

@@ -4,7 +4,7 @@ Server-side apply removes only the fields that we alone own. So before a templat
 holds, its earlier author's entries in `managedFields` become ours. Those of the member's controllers stay as they are.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import orjson
@@ -14,6 +14,7 @@ from karmada_py.api.base import Json
 from karmada_py.workloads.fields import Path, copy_of, dig, drop, group_kind, objects_at, put
 from karmada_py.workloads.interpreter.traits import CHOSEN_IF_UNSET
 from karmada_py.workloads.ownership import user_entries
+from karmada_py.workloads.repeated_keys import has_repeats, with_repeats
 
 UNKNOWN_AUTHOR = "before-first-apply"
 """The API server's own name for whoever wrote the fields that it finds without a manager."""
@@ -81,6 +82,36 @@ def transferring_patch(live: Json, taken: list[Json], field_manager: str) -> Jso
         if left:
             kept.append(entry | {"fieldsV1": left})
     return {"metadata": {"managedFields": [*kept, _merged([*applied, *moved], field_manager, "Apply")]}}
+
+
+def sparing_patch(live: Json, manifest: Json, field_manager: str) -> Json | None:
+    """A merge patch that changes no field, after which an apply can leave out the lists that repeat a key.
+
+    They pass to our updates, from which the next write takes them back. None if the manifest changes one of them.
+    """
+    applied = _entries(live, lambda entry: (entry.get("manager"), entry.get("operation")) == (field_manager, "Apply"))
+    if not applied or with_repeats(live, manifest) != live:
+        return None
+    entry, spared = copy_of(applied[0]), dict[str, Any]()
+    for path, stated in list(_repeating_lists(entry["fieldsV1"], manifest)):
+        owned = dig(entry, "fieldsV1", *path)
+        if any(_child(stated, step) is None for step in owned if step.startswith("k:")):
+            return None
+        put(spared, path, owned)
+        _drop_field(entry["fieldsV1"], path)
+    updates = own_updates(live, field_manager)
+    others = _entries(live, lambda each: each not in applied and each not in updates)
+    updated = _merged([entry | {"fieldsV1": spared}, *updates], field_manager, "Update")
+    return {"metadata": {"managedFields": [*others, entry, updated]}}
+
+
+def _repeating_lists(fields: Json, stated: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    for step, owned in fields.items():
+        child = _child(stated, step)
+        if has_repeats(step.removeprefix("f:"), child):
+            yield (*path, step), child
+        elif child is not None:
+            yield from _repeating_lists(owned, child, (*path, step))
 
 
 def disowned(live: Json, field_manager: str) -> list[Json]:

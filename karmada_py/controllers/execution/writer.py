@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from karmada_py.api.base import Json
 from karmada_py.kube.client import FIELD_MANAGER, Client
-from karmada_py.kube.errors import ApiError, Conflict
+from karmada_py.kube.errors import ApiError, Conflict, Invalid
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads import takeover
 from karmada_py.workloads.emptied_maps import may_have_emptied_map, with_maps_emptied
 from karmada_py.workloads.fields import dig, objects_at
 from karmada_py.workloads.interpreter.traits import SECRET, is_built_in
 from karmada_py.workloads.member_state import MemberObjectState
-from karmada_py.workloads.repeated_keys import with_repeats, without_repeats
+from karmada_py.workloads.repeated_keys import with_repeats, without_repeating_lists, without_repeats
 
 # No stored object has this version, and one that does not exist ignores it. So applying with it can only create.
 _ONLY_IF_ABSENT = "1"
@@ -43,7 +43,7 @@ class ObjectWriter:
         precondition = {"uid": live["metadata"]["uid"]} if live else {"resourceVersion": _ONLY_IF_ABSENT}
         # Built-in kinds read null as empty, and a second write could roll their pods twice.
         if live and not is_built_in(self.resource.group) and may_have_emptied_map(live, body):
-            await self._empty_maps(body, live)
+            body = await self._empty_maps(body, live)
         try:
             written = await self._apply(body, precondition)
         except ApiError as error:
@@ -54,10 +54,12 @@ class ObjectWriter:
             return await self._patch(written, takeover.inheriting_patch(written))
         return written
 
-    async def _empty_maps(self, body: Json, live: Json) -> None:
+    async def _empty_maps(self, body: Json, live: Json) -> Json:
+        """Returns the body to apply next."""
         found = await self._read_again(live)
-        if (emptied := with_maps_emptied(found, body, FIELD_MANAGER)) != found:
-            await self.client.replace(self.resource, emptied)
+        if (emptied := with_maps_emptied(found, body, FIELD_MANAGER)) == found:
+            return body
+        return _after_own_write(body, found, await self.client.replace(self.resource, emptied))
 
     async def _read_again(self, live: Json) -> Json:
         """The cache keeps only some of the managed fields."""
@@ -72,7 +74,16 @@ class ObjectWriter:
         if unique == body:
             return await self.client.apply(self.resource, request, force=True)
         # Only a create or an update can carry a repeated key, so a dry run has the server merge all the rest.
-        merged = await self.client.apply(self.resource, request, force=True, dry_run=True)
+        try:
+            merged = await self.client.apply(self.resource, request, force=True, dry_run=True)
+        except Invalid:
+            # Where the list is immutable, as in a Pod or a Job, even the dry run may not shorten it.
+            found = await self._read_again(request) if "uid" in precondition else None
+            if found is None or (patch := takeover.sparing_patch(found, body, FIELD_MANAGER)) is None:
+                raise
+            rest = without_repeating_lists(body) | {"metadata": request["metadata"]}
+            rest = _after_own_write(rest, found, await self._patch(found, patch))
+            return await self.client.apply(self.resource, rest, force=True)
         if "uid" in precondition:
             return await self.client.replace(self.resource, with_repeats(merged, body))
         return await self.client.create(self.resource, body)
@@ -80,6 +91,13 @@ class ObjectWriter:
     async def _patch(self, live: Json, patch: Json) -> Json:
         version = live["metadata"]["resourceVersion"]
         return await self.client.merge_patch(self.resource, Key.of(live), patch, resource_version=version)
+
+
+def _after_own_write(body: Json, before: Json, after: Json) -> Json:
+    """A body that is conditional on the object's version must not conflict with our own preparation for it."""
+    if body["metadata"].get("resourceVersion") != before["metadata"]["resourceVersion"]:
+        return body
+    return body | {"metadata": body["metadata"] | {"resourceVersion": after["metadata"]["resourceVersion"]}}
 
 
 def _fields_to_take(live: Json, manifest: Json, is_ours: bool) -> list[Json]:

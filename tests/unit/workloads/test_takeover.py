@@ -1,5 +1,5 @@
 from karmada_py.workloads.repeated_keys import with_repeats, without_repeats
-from karmada_py.workloads.takeover import authors, co_authors, transferring_patch
+from karmada_py.workloads.takeover import authors, co_authors, sparing_patch, transferring_patch
 from tests.support.builders.manifests import obj, workload
 
 IMAGE = {"f:spec": {"f:template": {"f:spec": {"f:containers": {'k:{"name":"app"}': {"f:image": {}}}}}}}
@@ -53,3 +53,18 @@ def test_repeated_keys_come_back_beside_what_the_member_added():
         {"name": "proxy"},
         {"name": "app", "env": [first, second, added]},
     ]
+
+
+def test_a_list_that_repeats_a_key_is_spared_only_if_the_manifest_leaves_it_as_it_is():
+    def pod(*names):
+        return obj("Pod", spec={"containers": [{"name": "app", "env": [{"name": name} for name in names]}]})
+
+    def owning(**fields):
+        return {"f:spec": {"f:containers": {'k:{"name":"app"}': {f"f:{name}": each for name, each in fields.items()}}}}
+
+    env, live = {'k:{"name":"A"}': {}, 'k:{"name":"B"}': {}}, pod(*"AAB")
+    live["metadata"]["managedFields"] = [entry("us", owning(name={}, env=env), "Apply")]
+
+    spared = sparing_patch(live, pod(*"AAB"), "us")["metadata"]["managedFields"]
+    assert spared == [entry("us", owning(name={}), "Apply"), entry("us", owning(env=env))]
+    assert [sparing_patch(live, pod(*names), "us") for names in ("AA", "AABC")] == [None, None]

@@ -161,6 +161,22 @@ def test_a_map_that_a_custom_object_empties_is_emptied_on_the_member(stage):
     eventually(lambda: stage.a.get(gizmo)["spec"], spec() | {"shared": {"local": "value"}})
 
 
+def test_a_job_with_a_repeated_variable_can_be_edited(stage):
+    env = [{"name": name, "value": value} for name, value in (("A", "1"), ("B", "2"), ("A", "3"))]
+    pod = {"containers": [{"name": "app", "image": "example/app:1", "env": env}], "restartPolicy": "Never"}
+    stage.policy(on("a"), "batch/v1", "Job")
+    job = stage.app(1, kind="Job", pod=pod, suspend=True)
+    eventually(lambda: stage.holders(job), ["a"])
+    uids = stage.uids(job)
+
+    for team in ("shop", "search", None):
+        stage.host.patch(job, {"metadata": {"labels": {"team": team}}})
+        eventually(lambda: stage.a.get(job)["metadata"]["labels"].get("team"), team)
+
+    assert stage.a.get(job)["spec"]["template"]["spec"]["containers"][0]["env"] == env
+    assert stage.uids(job) == uids
+
+
 def test_a_member_ends_as_the_control_does(stage, tmp_path):
     """For a longer run, set DIFFERENTIAL_OPERATIONS and DIFFERENTIAL_SEED, and give pytest `--timeout=0 -rP`."""
     stage.define("example.io", "Widget")
