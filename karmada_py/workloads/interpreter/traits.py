@@ -78,10 +78,13 @@ def is_built_in(group: str) -> bool:
 
 
 def silently_kept(live: Json, manifest: Json) -> str:
-    """The immutable field that an update would leave as it is without an error, although the manifest differs in it."""
+    """The immutable field in which the manifest differs, if an update would not be answered with a plain refusal.
+
+    A headless Service stays so without an error. The opposite change can make the API server drop the connection.
+    """
     is_headless, wants_headless = (dig(each, "spec", "clusterIP") == "None" for each in (live, manifest))
-    has_address = dig(manifest, "spec", "type") != "ExternalName"
-    is_kept = group_kind(live) == ("", "Service") and is_headless and has_address and not wants_headless
+    have_addresses = all(dig(each, "spec", "type") != "ExternalName" for each in (live, manifest))
+    is_kept = group_kind(live) == ("", "Service") and have_addresses and is_headless != wants_headless
     return "spec.clusterIP" if is_kept else ""
 
 

@@ -48,6 +48,9 @@ class DifferentialRun:
     def _operate(self, slot, is_first):
         if slot in self.documents:
             [name] = self.random.choices(list(OPERATIONS), list(OPERATIONS.values()))
+            # The operator may not have taken the object yet, and then rightly leaves it on the member.
+            if name == "delete" and not is_first and self.history[slot][-1][0] == "take over":
+                name = "edit"
         else:
             name = "take over" if is_first and self.random.random() < 0.5 else "create"
         is_accepted = getattr(self, f"_{name.replace(' ', '_')}")(slot)

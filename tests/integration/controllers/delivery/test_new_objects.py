@@ -177,6 +177,17 @@ def test_a_job_with_a_repeated_variable_can_be_edited(stage):
     assert stage.uids(job) == uids
 
 
+def test_a_headless_service_cannot_take_over_one_with_an_address_and_says_so(stage):
+    stage.a.create(ref("v1", "Namespace", stage.namespace))
+    theirs = stage.a.create(stage.object("Service", spec={"selector": {"app": "web"}, "ports": [{"port": 80}]}))
+    stage.policy(on("a"), "v1", "Service", conflictResolution="Overwrite")
+
+    ours = stage.create(stage.object("Service", spec={"clusterIP": "None", "ports": [{"port": 80}]}))
+
+    eventually(lambda: "spec.clusterIP cannot change" in stage.applied(ours, stage.a).get("message", ""))
+    assert stage.a.get(theirs) == theirs
+
+
 def test_a_member_ends_as_the_control_does(stage, tmp_path):
     """For a longer run, set DIFFERENTIAL_OPERATIONS and DIFFERENTIAL_SEED, and give pytest `--timeout=0 -rP`."""
     stage.define("example.io", "Widget")
