@@ -12,7 +12,7 @@ from karmada_py.engine.delivery.binding_health import FAULTS, HEALTHY, HealthRea
 from karmada_py.engine.delivery.conditions import WORKS_SYNCED, names
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.model.binding_state import BindingState
-from karmada_py.engine.model.request import targets_of
+from karmada_py.engine.model.request import Request, targets_of
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.destinations import DestinationInformer
 from karmada_py.informers.templates import TemplateInformer
@@ -155,14 +155,14 @@ class StatusController:
             self._context.events.normal(Subject.of(new), "Recovered", after.message, topic=HEALTHY)
 
     async def _write_sum(self, template: Template, binding: Binding, works: Mapping[str, TrackedWork]) -> None:
-        targets = targets_of(binding)
+        targets, is_short = targets_of(binding), lacks_placement(binding, template.replicas)
         statuses: dict[str, Json | None] = dict.fromkeys(_expected(binding))
         for cluster, tracked in works.items():
             if tracked.is_retired:
                 continue
             # What a dead member last said about running pods is no longer true. What it said about finished ones is.
             status = tracked.reported if template.runs_to_completion or self._destinations.is_ready(cluster) else None
-            if status and status.get("rolledOut") and not _has_all(tracked, binding, targets):
+            if status and status.get("rolledOut") and (is_short or not _has_all(tracked, binding, targets)):
                 status = status | {"rolledOut": False}  # its share or an override has changed, and the template has not
             statuses[cluster] = status
         await self._template_status.write(template, statuses, sum(targets.values()))
@@ -217,6 +217,12 @@ def works_of(template_uid: str, binding: Binding, works: Mapping[str, TrackedWor
         return {}
     uid = template_uid or binding.spec.resource.uid
     return {cluster: tracked for cluster, tracked in works.items() if tracked.is_of(uid)}
+
+
+def lacks_placement(binding: Binding, replicas: int) -> bool:
+    """Whether a scale-up is still to be placed. The duplicates of the old count can add up to the new one."""
+    shares = targets_of(binding).values()
+    return replicas > 0 and (sum(shares) if Request.of(binding).is_divided else min(shares, default=0)) < replicas
 
 
 def _is_bound(template_uid: str, binding: Binding) -> bool:

@@ -2,12 +2,12 @@
 
 import pytest
 
-from karmada_py.controllers.binding.status import status_item, works_of
+from karmada_py.controllers.binding.status import lacks_placement, status_item, works_of
 from karmada_py.engine.delivery.planning import DesiredWork
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.workloads.interpreter.diagnosis import Diagnosis, UnhealthyReason
 from tests.support.builders.manifests import KINDS, holds, workload
-from tests.support.builders.works import binding, delivered
+from tests.support.builders.works import DIVIDED, binding, delivered
 
 
 @pytest.mark.parametrize(
@@ -30,3 +30,19 @@ def test_a_failed_job_stays_failed_when_its_member_is_down_and_its_last_report_c
     item = status_item(TrackedWork.parse(work), 1, False, KINDS)
 
     assert Diagnosis.of(item) == Diagnosis(UnhealthyReason.FAILED, "DeadlineExceeded", tolerated=True)
+
+
+@pytest.mark.parametrize(
+    ("placement", "shares", "replicas", "lacks"),
+    [
+        ({}, (3, 3), 6, True),
+        ({}, (3, 3), 3, False),
+        ({}, (0, 0), 0, False),
+        (DIVIDED, (3, 3), 6, False),
+        (DIVIDED, (3, 3), 7, True),
+    ],
+)
+def test_a_scale_up_is_unfinished_until_it_is_placed(placement, shares, replicas, lacks):
+    bound = binding(workload(), dict(zip("ab", shares, strict=True)), placement=placement, replicas=replicas)
+
+    assert lacks_placement(bound, replicas) == lacks
