@@ -68,7 +68,7 @@ _RULES = {
     .with_replicas(ReplicaField(("spec", "parallelism"), limit=("spec", "completions")))
     .with_pod_spec(_POD_SPEC)
     .with_completion((_condition_holds("Complete"), _condition_holds("Failed"))),
-    ("batch", "CronJob"): KindRule(aggregate_status=aggregation.cron_job).with_pod_spec(
+    ("batch", "CronJob"): KindRule(prune=pruning.cron_job, aggregate_status=aggregation.cron_job).with_pod_spec(
         ("spec", "jobTemplate", *_POD_SPEC)
     ),
     ("", "Pod"): KindRule(

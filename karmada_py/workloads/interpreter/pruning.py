@@ -12,9 +12,17 @@ def job(manifest: Json) -> None:
     drop_generated_job_labels(manifest)
     # A member that deleted the finished Job would be given it again.
     drop(manifest, "spec", "ttlSecondsAfterFinished")
+    _drop_job_manager(manifest)
+
+
+def cron_job(manifest: Json) -> None:
+    _drop_job_manager(dig(manifest, "spec", "jobTemplate") or {})
+
+
+def _drop_job_manager(job: Json) -> None:
     # Any other value keeps the host's Job controller away, and would keep the member's away too.
-    if dig(manifest, "spec", "managedBy") != _JOB_CONTROLLER:
-        drop(manifest, "spec", "managedBy")
+    if dig(job, "spec", "managedBy") != _JOB_CONTROLLER:
+        drop(job, "spec", "managedBy")
 
 
 def service(manifest: Json) -> None:

@@ -100,6 +100,8 @@ def test_only_the_members_own_job_controller_is_named_there(manager, sent):
     assert manifest["spec"].get("managedBy") == sent
     delivered_earlier = workload("Job", managedBy="example.com/fleet")
     assert KINDS.retain(manifest, delivered_earlier)["spec"]["managedBy"] == "example.com/fleet", "it is immutable"
+    cron_job = obj("CronJob") | {"spec": {"jobTemplate": {"spec": workload("Job", managedBy=manager)["spec"]}}}
+    assert member_manifest(template(cron_job), KINDS)["spec"]["jobTemplate"]["spec"].get("managedBy") == sent
 
 
 def test_a_cron_job_shows_the_runs_under_way():
