@@ -5,7 +5,6 @@ from collections import Counter
 from karmada_py.cli.reports.phrases import counted, name_of, placement, print_use
 from karmada_py.cli.reports.quotas import print_quotas
 from karmada_py.cli.reports.terminal import MOST_ROWS, Report, warn
-from karmada_py.engine.simulation.excluded import selecting_in_vain
 from karmada_py.engine.simulation.plan import Movement, Plan, Verdict, verdict_of
 from karmada_py.engine.simulation.workload import SimulatedWorkload, why_undecided
 
@@ -99,4 +98,4 @@ def _is_overlooked(plan: Plan, verdict: Verdict, work: SimulatedWorkload) -> boo
     if verdict is not Verdict.UNBOUND or work.detection is None or work.detection.match.winner:
         return False
     template = plan.state.templates[work.key]
-    return template.replicas > 0 and template.owner is None and not selecting_in_vain(plan.state, work)
+    return template.replicas > 0 and template.owner is None and not work.detection.excluded

@@ -128,6 +128,11 @@ def test_warns_of_policies_that_match_nothing_or_name_no_cluster(cli, file):
     assert "No policy selects deployment/app." in result.stdout
 
 
+def test_does_not_miss_a_policy_for_the_hosts_own_workloads(cli, file):
+    result = cli("plan", "-f", file(*A_AND_B, *app("web", EVEN), deployment("kube-system")))
+    assert "No policy selects" not in result.stdout
+
+
 @pytest.mark.parametrize(("replicas", "created", "is_open"), [(3, None, True), (4, None, False), (3, 1, False)])
 def test_says_when_a_tie_hangs_on_a_uid_that_is_not_there_yet(cli, file, replicas, created, is_open):
     result = cli("plan", "-f", file(*A_AND_B, *app("web", EVEN, replicas, created=created)))
