@@ -94,7 +94,7 @@ class ApplicationIndex:
 
     def _is_workload(self, kind: tuple[str, str]) -> bool:
         rule = self._interpreter.rule(*kind)
-        return rule.has_replicas or rule.pod_spec is not None
+        return rule.has_replicas or rule.get_components is not None or rule.pod_spec is not None
 
     def _on_binding(self, key: Key, old: Binding | None, new: Binding | None) -> None:
         before, after = (each and _owner(each) for each in (old, new))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from karmada_py.api.base import FieldPath, Json
-from karmada_py.api.binding import ObjectReference, ReplicaRequirements
+from karmada_py.api.binding import Component, ObjectReference, ReplicaRequirements
 from karmada_py.workloads.fields import UnreadableObject, group_of, read
 from karmada_py.workloads.interpreter.traits import SECRET
 
@@ -80,6 +80,8 @@ class Template:
     """Whether it is being deleted with `--cascade=orphan`."""
     is_indexed: bool = False
     """Whether it is a Job with `completionMode: Indexed`."""
+    components: tuple[Component, ...] = ()
+    """Its pod templates, if its kind has several. They take the place of `replicas` and `requirements`."""
 
     @property
     def revision(self) -> str:

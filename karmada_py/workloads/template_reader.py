@@ -12,6 +12,7 @@ from karmada_py.api.base import Json
 from karmada_py.api.keys import ORPHAN_FINALIZER
 from karmada_py.workloads.fields import UnreadableObject, dig, group_of, objects_at, read
 from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.components import with_valid_names
 from karmada_py.workloads.interpreter.jobs import is_indexed_job
 from karmada_py.workloads.metadata import without_bookkeeping
 from karmada_py.workloads.ownership import has_own_status_writer, host_chosen_fields, last_written
@@ -49,6 +50,7 @@ def read_template(raw: Json, interpreter: Interpreter, keep_manifest: bool = Fal
         manifest=_manifest(raw) if keep_manifest else None,
         orphans_dependents=terminating and ORPHAN_FINALIZER in (read(raw, ("metadata", "finalizers"), list) or ()),
         is_indexed=is_indexed_job(raw),
+        components=with_valid_names(rule.get_components(raw)) if rule.get_components else (),
     )
 
 

@@ -51,6 +51,27 @@ def _same(value: Any, wanted: str | bool | int) -> bool:
     return as_text(value).lower() == as_text(wanted) if isinstance(wanted, bool) else as_text(value) == str(wanted)
 
 
+class CustomComponent(Settings):
+    """One pod template of a kind that has several, or one for each entry of a list or a map."""
+
+    name: str = Field(default="", max_length=32)
+    """The component's name. With `forEach` it is optional, and goes before each entry's name."""
+    for_each: WritablePath | None = None
+    """The path of a list or a map with one component in each entry. The other paths then start at the entry."""
+    name_from: WritablePath | None = None
+    """The path of an entry's name. Without it, an entry is named by its key or its position."""
+    replicas: WritablePath | None = None
+    """The path of the replica count. If this or the count is absent, there is one replica."""
+    pod_template: WritablePath
+    """The path of the pod template. An object that has none there lacks the component."""
+
+    @model_validator(mode="after")
+    def _is_named(self) -> Self:
+        if self.for_each is None and (not self.name or self.name_from):
+            raise ValueError("without forEach, set name and leave out nameFrom")
+        return self
+
+
 class CustomKind(Settings):
     """What one custom kind means. What is left out comes from the CRD's `scale` subresource, if it has one."""
 
@@ -64,10 +85,18 @@ class CustomKind(Settings):
     """The path of the replica count."""
     pod_template: WritablePath | None = None
     """The path of the pod template of one replica."""
+    components: tuple[CustomComponent, ...] = ()
+    """The pod templates of a kind that has several, in place of `replicas` and `podTemplate`."""
     healthy: tuple[FieldCheck, ...] = ()
     """The object is healthy when all of these pass."""
     finished: tuple[FieldCheck, ...] = ()
     """The object has run to its end, well or badly, when any of these passes."""
+
+    @model_validator(mode="after")
+    def _has_replicas_or_components(self) -> Self:
+        if self.components and (self.replicas or self.pod_template):
+            raise ValueError("with components, set replicas and podTemplate in each component")
+        return self
 
     @model_validator(mode="after")
     def _names_one_group(self) -> Self:

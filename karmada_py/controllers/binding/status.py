@@ -79,7 +79,7 @@ class StatusController:
     def _runs_nowhere(self, template: Template, binding: Binding) -> bool:
         """A workload that is created with no replicas may get no Work, and `helm --wait` still needs its status."""
         has_replicas = self._templates.interpreter.rule_of(template).has_replicas
-        return has_replicas and not template.replicas and not _expected(binding)
+        return has_replicas and not (template.replicas or template.components) and not _expected(binding)
 
     def _has_no_news(self, key: TemplateKey, works: Mapping[str, TrackedWork]) -> bool:
         """Whether nothing has been delivered yet, or every Work is about to report. If so, it is looked at again."""

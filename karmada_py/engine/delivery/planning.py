@@ -105,9 +105,8 @@ class _Planner:
         self._template, self._spec = given.template, given.binding.spec
         self._placed = targets_of(given.binding)
         self._follows = self._spec.placement is None and not self._placed
-        self._is_counted = given.rule.revise_replicas is not None and (
-            self._spec.placement is not None or any(self._placed.values())
-        )
+        has_count = given.rule.revise_replicas is not None and not self._spec.components
+        self._is_counted = has_count and (self._spec.placement is not None or any(self._placed.values()))
         scheduled = find_condition(given.binding.status.conditions, SCHEDULED)
         self._is_refused = scheduled is not None and scheduled.status == "False"
         is_seen = is_observed_by_scheduler(given.binding)

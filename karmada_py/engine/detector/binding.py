@@ -22,6 +22,7 @@ from karmada_py.api.policy import Policy, PropagationSpec
 from karmada_py.engine.detector.claims import PolicyKey, claim_annotations, claim_labels, derived_id
 from karmada_py.engine.detector.succession import inherited
 from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.indexed_jobs import is_in_parts
 from karmada_py.engine.model.request import Mobility
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS, CLAIM_LABELS
@@ -117,8 +118,15 @@ def _owners(template: Template, old: tuple[OwnerReference, ...]) -> tuple[OwnerR
     return (*others, reference)
 
 
+def _size(template: Template, existing: Binding | None) -> dict[str, Any]:
+    """What was divided before its kind had components keeps its replicas, or each part would grow to the whole."""
+    if template.components and not (existing and existing.spec.replicas and is_in_parts(existing)):
+        return {"replicas": 0, "replica_requirements": None, "components": template.components}
+    return {"replicas": template.replicas, "replica_requirements": template.requirements, "components": ()}
+
+
 def _from_template(template: Template, existing: Binding | None) -> dict[str, Any]:
-    fields: dict[str, Any] = {"replicas": template.replicas, "replica_requirements": template.requirements}
+    fields = _size(template, existing)
     identity = {
         "api_version": template.api_version,
         "uid": template.uid or (existing.spec.resource.uid if existing else ""),

@@ -32,6 +32,10 @@ class ConfiguredKinds:
         if custom.replicas and (path := parse_path(custom.replicas).fields()) != rest.replicas_path:
             limit = rest.replica_field.limit if rest.replica_field else None
             rule = rule.with_replicas(ReplicaField(path, limit=limit))
+        if custom.replicas:
+            rule = replace(rule, get_components=None)
+        if custom.components:
+            rule = rule.with_components(custom.components)
         if custom.pod_template:
             rule = rule.with_pod_spec((*parse_path(custom.pod_template).fields(), "spec"))
         if custom.finished:

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Protocol, Self
 
 from karmada_py.api.base import Json
-from karmada_py.api.binding import ReplicaRequirements
-from karmada_py.api.config.kinds import FieldCheck
+from karmada_py.api.binding import Component, ReplicaRequirements
+from karmada_py.api.config.kinds import CustomComponent, FieldCheck
 from karmada_py.workloads.fields import Path
 from karmada_py.workloads.interpreter.aggregation import Aggregate
+from karmada_py.workloads.interpreter.components import declared_components, declared_references
 from karmada_py.workloads.interpreter.dependencies import Reference, pod_references
 from karmada_py.workloads.interpreter.diagnosis import Diagnosis
 from karmada_py.workloads.interpreter.member_status import whole_status
@@ -32,6 +33,12 @@ class KindRule:
     """InterpretReplica: the count. Raises UnreadableObject."""
     get_requirements: Callable[[Json], ReplicaRequirements | None] = lambda raw: None
     """InterpretReplica: what one replica needs. It is asked only if the kind has replicas. Raises UnreadableObject."""
+    get_components: Callable[[Json], Iterable[Component]] | None = None
+    """InterpretComponent: the pod templates of a kind that has several. Raises UnreadableObject.
+
+    An object that has components is never divided, and its binding has them in place of replicas. So a link that
+    wants its own replica rule to count must set this to None.
+    """
     revise_replicas: Callable[[Json, int], None] | None = None
     """ReviseReplica: sets the count in the manifest. Without this, replicas cannot be divided among clusters."""
     prune: Callable[[Json], None] = lambda manifest: None
@@ -76,6 +83,14 @@ class KindRule:
             pod_spec=path,
             get_requirements=partial(pod_requirements, path),
             get_dependencies=partial(pod_references, path),
+        )
+
+    def with_components(self, declared: Sequence[CustomComponent]) -> Self:
+        """Answers components and dependencies from these pod templates."""
+        return replace(
+            self,
+            get_components=partial(declared_components, declared),
+            get_dependencies=partial(declared_references, declared),
         )
 
     def with_completion(self, checks: Sequence[FieldCheck]) -> Self:
