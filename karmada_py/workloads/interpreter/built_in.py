@@ -125,5 +125,7 @@ _RULES = {
 class BuiltInKinds:
     """The rules of Kubernetes' own kinds, which hold in every version."""
 
+    name = "the built-in rules"
+
     def rule(self, group: str, kind: str, version: str, rest: KindRule) -> KindRule:
         return _RULES.get((group, kind), rest)

@@ -46,6 +46,16 @@ class Interpreter:
         group, _, version = raw["apiVersion"].rpartition("/")
         return self.rule(group, raw["kind"], version)
 
+    def answered_by(self, raw: Json, operation: str) -> str:
+        """The name of the link that answers this field of `KindRule` for the object; empty if none does."""
+        group, _, version = raw["apiVersion"].rpartition("/")
+        rule, name = _NO_RULE, ""
+        for link in reversed(self._links):
+            rest, rule = rule, link.rule(group, raw["kind"], version, rule)
+            if getattr(rule, operation) is not getattr(rest, operation):
+                name = link.name
+        return name
+
     def lacks_rule(self, group: str, kind: str) -> bool:
         """Whether this is a custom kind that no link knows, so that it is propagated whole and is always healthy."""
         return not is_built_in(group) and self.rule(group, kind) is _NO_RULE

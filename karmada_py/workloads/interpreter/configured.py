@@ -17,6 +17,8 @@ from karmada_py.workloads.interpreter.rule import ANY_VERSION, KindRule
 class ConfiguredKinds:
     """The rules that the config declares. It answers from the fields that a rule sets, and passes on the rest."""
 
+    name = "the config's customKinds"
+
     def __init__(self, custom: Iterable[CustomKind]) -> None:
         self._declared: dict[tuple[str, str], dict[str, CustomKind]] = {}
         for each in custom:

@@ -32,6 +32,8 @@ class _Scale(NamedTuple):
 class CrdKinds:
     """The rules learnt from CRDs. It answers for replicas and pods of a version with a `scale` subresource."""
 
+    name = "the CRD's scale subresource"
+
     def __init__(self) -> None:
         self._scales: dict[tuple[str, str], dict[str, _Scale]] = {}
 

@@ -106,6 +106,9 @@ class KindRule:
 class Link(Protocol):
     """One source of rules in the interpreter's chain, such as the config."""
 
+    name: str
+    """How `karmada-py interpret` names it, after "answered by"."""
+
     def rule(self, group: str, kind: str, version: str, rest: KindRule) -> KindRule:
         """`rest` is what the later links answer. A link replaces the operations that it answers, and passes the rest.
 
