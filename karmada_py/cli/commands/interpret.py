@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @click.command("interpret")
-@click.option("-f", "--filename", "files", metavar="FILE", multiple=True, help="CRDs to add to the built-in rules.")
+@click.option("-f", "--filename", "files", metavar="FILE", multiple=True, help="Customizations and CRDs to load.")
 @click.option("-R", "--recursive", is_flag=True, help="Read the subfolders of a folder that -f names.")
 @click.option("--config", metavar="FILE", help="The operator's config file, for its customKinds.")
 @click.option("--operation", metavar="NAME", help="The operation to run, such as InterpretReplica or InterpretHealth.")

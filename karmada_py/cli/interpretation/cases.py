@@ -75,7 +75,9 @@ def _case(raw: Any, origin: Origin) -> Case:
     items = [
         checked_item(item, inside(origin, "statusItems", n)) for n, item in enumerate(raw.get("statusItems") or ())
     ]
-    arguments = Arguments(desired, observed, items, raw.get("inputReplicas") or 0)
+    arguments = Arguments(
+        desired, observed, None if raw.get("statusItems") is None else items, raw.get("inputReplicas") or 0
+    )
     return Case(origin, raw.get("name") or "", OPERATIONS[raw["operation"].lower()], arguments, raw.get("output") or {})
 
 

@@ -7,13 +7,16 @@ from pydantic import ValidationError
 
 from karmada_py.api.base import Json
 from karmada_py.api.binding import AggregatedStatusItem
-from karmada_py.api.errors import Problem, problems_of
+from karmada_py.api.customization import ResourceInterpreterCustomization
+from karmada_py.api.errors import Problem, did_you_mean, problems_of
 from karmada_py.cli.inputs.files import file_names, read_source
 from karmada_py.cli.inputs.objects import unpack
 from karmada_py.cli.inputs.source import Origin, bad_input
 from karmada_py.cli.reports.terminal import warn
 from karmada_py.cli.settings import load_config
+from karmada_py.lua.runner import LuaRunner
 from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.scripts import Operation, ScriptCalls, ScriptFailed, scripts_in
 
 
 def documents(paths: Sequence[str], *, recursive: bool = False) -> Iterator[tuple[Any, Origin]]:
@@ -42,12 +45,13 @@ def checked_object(raw: Any, origin: Origin) -> Json:
 
 
 def checked_item(raw: Any, origin: Origin) -> Json:
-    """An entry of a binding's `aggregatedStatus`."""
+    """An entry of a binding's `aggregatedStatus`. A test need not name its cluster."""
+    item = {"clusterName": ""} | raw if isinstance(raw, dict) else raw
     try:
-        AggregatedStatusItem.model_validate(raw, by_name=False)
+        AggregatedStatusItem.model_validate(item, by_name=False)
     except ValidationError as error:
         raise origin.refuse(*problems_of(error)) from None
-    return dict(raw)
+    return dict(item)
 
 
 def read_object(path: str | None) -> Json | None:
@@ -59,15 +63,43 @@ def read_object(path: str | None) -> Json | None:
     return checked_object(*found[0])
 
 
-def read_items(path: str | None) -> list[Json]:
-    return [] if path is None else [checked_item(*each) for each in documents([path])]
+def read_items(path: str | None) -> list[Json] | None:
+    return None if path is None else [checked_item(*each) for each in documents([path])]
 
 
 def read_interpreter(paths: Sequence[str], config: str | None, *, recursive: bool) -> Interpreter:
     """The chain that the operator would have, with this config and these objects on its host."""
-    interpreter = Interpreter(load_config(config).custom_kinds)
+    runner, customizations = LuaRunner(), []
+    interpreter = Interpreter(load_config(config).custom_kinds, ScriptCalls(runner))
     for raw, origin in documents(paths, recursive=recursive):
-        if checked_object(raw, origin)["kind"] != "CustomResourceDefinition":
-            raise origin.refuse(Problem(("kind",), "must be CustomResourceDefinition"))
-        interpreter.learn(raw)
+        if isinstance(raw, dict) and "operation" in raw and "kind" not in raw:
+            continue  # scripts and their test cases can share a folder
+        if checked_object(raw, origin)["kind"] == ResourceInterpreterCustomization.KIND.kind:
+            customizations.append(_checked_customization(raw, origin, runner))
+        elif raw["kind"] == "CustomResourceDefinition":
+            interpreter.learn(raw)
+        else:
+            kinds = "ResourceInterpreterCustomization or CustomResourceDefinition"
+            raise origin.refuse(Problem(("kind",), f"must be {kinds}"))
+    interpreter.customize(customizations)
     return interpreter
+
+
+def _checked_customization(raw: Json, origin: Origin, runner: LuaRunner) -> ResourceInterpreterCustomization:
+    try:
+        customization = ResourceInterpreterCustomization.model_validate(raw, by_name=False)
+    except ValidationError as error:
+        raise origin.refuse(*problems_of(error)) from None
+    rules, fields = ("spec", "customizations"), [each.field for each in Operation]
+    problems = [
+        Problem((*rules, name), f"unknown field{did_you_mean(name, fields)}")
+        for name in customization.spec.customizations.model_extra or ()
+    ]
+    for script in scripts_in(customization):
+        try:
+            runner.run(script, None)
+        except ScriptFailed as error:
+            problems.append(Problem((*rules, script.operation.field, "luaScript"), error.cause))
+    if problems:
+        raise origin.refuse(*problems)
+    return customization

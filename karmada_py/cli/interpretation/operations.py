@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from karmada_py.api.base import Json
+from karmada_py.cli.interpretation.scripted import run_script
 from karmada_py.workloads.fields import UnreadableObject, copy_of
 from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.template_reader import read_template
@@ -20,8 +21,8 @@ class Arguments:
 
     desired: Json | None = None
     observed: Json | None = None
-    items: Sequence[Json] = ()
-    """The entries of a binding's `aggregatedStatus`."""
+    items: Sequence[Json] | None = None
+    """The entries of a binding's `aggregatedStatus`. A script can tell None from an empty list."""
     replicas: int | None = None
 
     @property
@@ -90,7 +91,8 @@ def _status(interpreter: Interpreter, given: Arguments) -> Json:
 
 def _aggregate(interpreter: Interpreter, given: Arguments) -> Json:
     template = read_template(_named(given.subject), interpreter, keep_manifest=True)
-    status = interpreter.aggregate_status(template, {item["clusterName"]: item.get("status") for item in given.items})
+    statuses = {item["clusterName"]: item.get("status") for item in given.items or ()}
+    status = interpreter.aggregate_status(template, statuses)
     return {"aggregatedStatus": given.subject if status is None else given.subject | {"status": status}}
 
 
@@ -128,6 +130,8 @@ OPERATIONS = {
 def run(operation: Operation, interpreter: Interpreter, given: Arguments) -> Answer:
     """Raises Unanswered."""
     try:
+        if scripted := run_script(interpreter.scripts, operation.name, given):
+            return Answer(*scripted)
         link = interpreter.answered_by(given.subject, operation.field)
         return Answer(link or "no link, so this is the default", operation.run(interpreter, given))
     except UnreadableObject as error:

@@ -6,6 +6,7 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import ResourceHealth
 from karmada_py.api.config.kinds import CustomKind
+from karmada_py.api.customization import ResourceInterpreterCustomization
 from karmada_py.workloads.fields import UnreadableObject, copy_of, dig
 from karmada_py.workloads.interpreter import aggregation, dependencies, retention
 from karmada_py.workloads.interpreter.built_in import BuiltInKinds
@@ -13,6 +14,8 @@ from karmada_py.workloads.interpreter.configured import ConfiguredKinds
 from karmada_py.workloads.interpreter.crd import CrdKinds
 from karmada_py.workloads.interpreter.diagnosis import Diagnosis
 from karmada_py.workloads.interpreter.rule import ANY_VERSION, SUSPEND, KindRule, Link
+from karmada_py.workloads.interpreter.scripted import ScriptedKinds
+from karmada_py.workloads.interpreter.scripts import Operation, ScriptCalls
 from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.template import Api, Template, TemplateKey
 
@@ -22,13 +25,15 @@ _NO_RULE = KindRule()
 class Interpreter:
     """The resource interpreter. For each operation on a kind, the first link of a chain that answers it decides.
 
-    The links are the config's `customKinds`, then the kind's CustomResourceDefinition, then the built-in rules. The
-    chain is walked once for each kind. A template must be read again after the rule of its kind has changed.
+    The links are the customizations' scripts, then the config's `customKinds`, then the kind's CRD,
+    then the built-in rules. The chain is walked once for each kind. A template must be read again after
+    the rule of its kind has changed.
     """
 
-    def __init__(self, custom: Iterable[CustomKind] = ()) -> None:
+    def __init__(self, custom: Iterable[CustomKind] = (), calls: ScriptCalls | None = None) -> None:
+        self.scripts = ScriptedKinds(calls)
         self._crds = CrdKinds()
-        self._links: tuple[Link, ...] = (ConfiguredKinds(custom), self._crds, BuiltInKinds())
+        self._links: tuple[Link, ...] = (self.scripts, ConfiguredKinds(custom), self._crds, BuiltInKinds())
         self._rules: dict[Api, KindRule] = {}
 
     def rule(self, group: str, kind: str, version: str = ANY_VERSION) -> KindRule:
@@ -59,6 +64,11 @@ class Interpreter:
     def lacks_rule(self, group: str, kind: str) -> bool:
         """Whether this is a custom kind that no link knows, so that it is propagated whole and is always healthy."""
         return not is_built_in(group) and self.rule(group, kind) is _NO_RULE
+
+    def customize(self, customizations: Iterable[ResourceInterpreterCustomization]) -> set[Api]:
+        """Replaces all the customizations, and returns the kinds whose rule has changed."""
+        self._rules.clear()
+        return self.scripts.load(customizations)
 
     def learn(self, crd: Json) -> bool:
         """Takes in a CustomResourceDefinition's `scale` subresources, and says whether any rule changed."""
@@ -133,6 +143,14 @@ class Interpreter:
         if placed is not None and rule.as_single_cluster:
             status = rule.as_single_cluster(raw, status, members, placed)
         return status if aggregation.is_changed(raw, status) else None
+
+    def aggregate_by_script(self, template: Template, items: Iterable[Json]) -> Json:
+        """For a kind that `is_summed_by_script`. A script gets the items of `aggregatedStatus` whole."""
+        script = self.scripts.answering((template.api_version, template.key.kind), Operation.AGGREGATE)[0]
+        return self.scripts.aggregate(script, template.load(), items)
+
+    def is_summed_by_script(self, template: Template) -> bool:
+        return bool(self.scripts.answering((template.api_version, template.key.kind), Operation.AGGREGATE))
 
     def dependencies(self, raw: Json) -> tuple[TemplateKey, ...]:
         """Sorted, without repeats. All are `v1` objects in the template's namespace."""
