@@ -9,13 +9,14 @@ from karmada_py.api.keys import TEMPLATES_ONLY
 from karmada_py.controllers.binding.helm_replica_sets import HelmReplicaSets
 from karmada_py.informers.templates import TemplateInformer
 from karmada_py.kube.client import ListOptions
+from karmada_py.kube.errors import NotFound
 from karmada_py.kube.events import Subject
 from karmada_py.kube.informer import Informer
 from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads import helm
-from karmada_py.workloads.interpreter.traits import STATUS_GUARDED
+from karmada_py.workloads.interpreter.traits import STATUS_GUARDED, is_built_in
 from karmada_py.workloads.template import Template, TemplateKey
 
 _GUARDED_APIS = [(f"{group}/{version}".lstrip("/"), kind) for group, kind in STATUS_GUARDED for version in ("v1", "v2")]
@@ -69,13 +70,24 @@ class TemplateStatusWriter:
         if key[:2] == ("apps", "Deployment") and helm.is_released_by_helm(raw):
             await self._replica_sets.sync(raw, old if status is None else status)
         if status is not None and (changes := merge_patch_between(old, status)):
-            await self._templates.patch(template, {"status": changes}, subresource="status")
+            await self._patch(template, changes)
             written = self._templates.get(key, template.api_version)
             if (contest := self._contests.get(key)) and written and written.manifest is not None:
                 contest.left = written.load().get("status") or {}
 
     def forget(self, key: TemplateKey) -> None:
         self._contests.pop(key, None)
+
+    async def _patch(self, template: Template, changes: Json) -> None:
+        try:
+            await self._templates.patch(template, {"status": changes}, subresource="status")
+        except NotFound:
+            if is_built_in(template.key.group):
+                raise
+            # Some CRDs, such as Argo's Workflow, have no status subresource. Each write then raises the generation, so
+            # an observed one could never catch up.
+            if others := {name: value for name, value in changes.items() if name != "observedGeneration"}:
+                await self._templates.patch(template, {"status": others})
 
     def _is_our_turn(self, template: Template, status: Json) -> bool:
         contest, now = self._contests.get(template.key), time.monotonic()

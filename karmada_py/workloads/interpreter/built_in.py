@@ -1,6 +1,7 @@
-"""The last link of the interpreter's chain: the rule of each of Kubernetes' own kinds that needs one."""
+"""The last link of the interpreter's chain: the rules of Kubernetes' own kinds, and of popular projects' kinds."""
 
 from dataclasses import replace
+from importlib import import_module
 
 from karmada_py.api.config.kinds import FieldCheck
 from karmada_py.workloads.interpreter import (
@@ -121,11 +122,29 @@ _RULES = {
     ("apiregistration.k8s.io", "APIService"): KindRule(diagnose=tolerated(health.api_service)),
 }
 
+# The module of `projects` for each API group. It is imported when the group is first seen.
+_PROJECTS = {
+    "apps.kruise.io": "kruise",
+    "argoproj.io": "argo",
+    "batch.volcano.sh": "volcano",
+    "flink.apache.org": "flink",
+    "helm.toolkit.fluxcd.io": "flux",
+    "jobset.x-k8s.io": "jobset",
+    "kubeflow.org": "kubeflow",
+    "kustomize.toolkit.fluxcd.io": "flux",
+    "leaderworkerset.x-k8s.io": "leader_worker_set",
+    "ray.io": "ray",
+    "sparkoperator.k8s.io": "spark",
+}
+
 
 class BuiltInKinds:
-    """The rules of Kubernetes' own kinds, which hold in every version."""
+    """The rules that come with the operator, which hold in every version."""
 
     name = "the built-in rules"
 
     def rule(self, group: str, kind: str, version: str, rest: KindRule) -> KindRule:
+        if project := _PROJECTS.get(group):
+            rules: dict[tuple[str, str], KindRule] = import_module(f"{__package__}.projects.{project}").RULES
+            return rules.get((group, kind), rest)
         return _RULES.get((group, kind), rest)

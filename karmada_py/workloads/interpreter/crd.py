@@ -41,8 +41,11 @@ class CrdKinds:
         versions = self._scales.get((group, kind))
         if not versions or (scale := versions.get(version or next(iter(versions)))) is None:
             return rest
-        rule = rest.with_replicas(scale.replicas)
-        return rule.with_pod_spec(("spec", "template", "spec")) if scale.has_pod_template else rule
+        if rest.has_replicas:  # a built-in rule knows where the pods are, which is a guess here
+            return rest
+        rule = rest.with_replicas(scale.replicas)  # with components too, for what was divided before it had them
+        has_pod_template = scale.has_pod_template and rest.get_components is None
+        return rule.with_pod_spec(("spec", "template", "spec")) if has_pod_template else rule
 
     def learn(self, crd: Json) -> bool:
         scales = {

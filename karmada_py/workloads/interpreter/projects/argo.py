@@ -1,0 +1,73 @@
+"""Argo's Rollout, which is divided like a Deployment, and its Workflow, which runs whole."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from karmada_py.api.base import Json
+from karmada_py.api.binding import Component
+from karmada_py.workloads.interpreter.dependencies import Reference
+from karmada_py.workloads.interpreter.projects.lifecycle import REPLICAS, Lifecycle, is_one_of, serves_in_full
+from karmada_py.workloads.interpreter.projects.pod_sets import Part, PodSet, in_pods, named
+from karmada_py.workloads.requests import as_resource_list
+
+_PHASE = ".status.phase"
+_ROLLOUT = Lifecycle(
+    failed=[is_one_of(_PHASE, "Degraded")],
+    suspended=[is_one_of(_PHASE, "Paused")],
+    healthy=[is_one_of(_PHASE, "Healthy")],
+    describe=[_PHASE, ".status.message"],
+    stays=serves_in_full("availableReplicas"),
+    counts=["replicas", "updatedReplicas", "readyReplicas", "availableReplicas", "HPAReplicas"],
+)
+_WORKFLOW = Lifecycle(
+    failed=[is_one_of(_PHASE, "Failed", "Error")],
+    suspended=[is_one_of(".spec.suspend", True)],
+    healthy=[is_one_of(_PHASE, "Running")],
+    finished=[is_one_of(_PHASE, "Succeeded", "Failed", "Error")],
+    describe=[_PHASE, ".status.message"],
+    counts=["resourcesDuration"],
+    bulky=["nodes", "compressedNodes", "storedTemplates", "storedWorkflowTemplateSpec", "taskResultsCompletionStatus"],
+)
+
+
+def _steps(spec: Part) -> Iterator[PodSet]:
+    yield PodSet("workflow", 1, Part({"spec": spec.value}))  # it has a pod spec's fields, such as `volumes`
+    for step in spec.each("templates"):
+        containers = [
+            step.at("container"),
+            step.at("script"),
+            *step.each("sidecars"),
+            *step.each("containerSet.containers"),
+        ]
+        pod = {name: step.value.get(name) for name in ("initContainers", "volumes", "serviceAccountName")}
+        yield PodSet("step", 1, Part({"spec": pod | {"containers": [each.value for each in containers]}}, step.field))
+
+
+def _largest_step(raw: Json) -> list[Component]:
+    """How many steps run at once is known only as it runs, so it reserves the least that lets every step run."""
+    spec = Part(raw).at("spec")
+    most = Counter[str]()
+    for step in _steps(spec):
+        if needs := step.as_component().replica_requirements:
+            most |= Counter({name: amount.milli_value for name, amount in needs.resource_request.items()})
+    requests = {name: str(amount) for name, amount in as_resource_list(most).items()}
+    pod = spec.value | {"containers": [{"resources": {"requests": requests}}]}
+    return [PodSet("workflow", 1, Part({"spec": pod})).as_component()]
+
+
+def _references(raw: Json) -> Iterator[Reference]:
+    sources = (
+        in_pods(_steps),
+        named("ServiceAccount", ".spec.executor.serviceAccountName"),
+        named("ConfigMap", ".spec.artifactRepositoryRef.configMap"),
+        named("ConfigMap", ".spec.arguments.parameters[*].valueFrom.configMapKeyRef.name"),
+    )
+    # A name with a variable in it is known only as the workflow runs.
+    return ((kind, name) for source in sources for kind, name in source(raw) if "{{" not in str(name))
+
+
+RULES = {
+    ("argoproj.io", "Rollout"): _ROLLOUT.rule().with_replicas(REPLICAS).with_pod_spec(("spec", "template", "spec")),
+    ("argoproj.io", "Workflow"): replace(_WORKFLOW.rule(), get_components=_largest_step, get_dependencies=_references),
+}
