@@ -5,6 +5,8 @@ from karmada_py.api.meta import find_condition
 
 SCHEDULED = "Scheduled"
 """The type of the condition in which the scheduler gives its last result."""
+FULLY_APPLIED = "FullyApplied"
+"""The type of the condition that says whether every cluster has the present template."""
 
 
 def is_observed_by_scheduler(binding: Binding) -> bool:

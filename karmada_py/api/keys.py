@@ -121,6 +121,10 @@ seen to finish, so that a new template of the same name does not count as finish
 INDEXED = "scheduling.karmada-py.io/indexed"
 """The detector writes this annotation, as `true`, on the binding of an Indexed Job, which must not be divided."""
 
+GRANTED_COMPONENTS = "scheduling.karmada-py.io/granted-components"
+"""The scheduler writes this annotation on a binding that has components. The value is JSON with what the pods of each
+component take together, as far as room and quota have been found for them. CPU is in millicores."""
+
 APPLIED_PLACEMENT = "policy.karmada.io/applied-placement"
 """The scheduler writes this annotation on a binding. The value is the policy's `placement` that it last carried out, as
 JSON."""

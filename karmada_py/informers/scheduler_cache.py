@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
-from karmada_py.engine.cache.reservations import running_on
+from karmada_py.engine.cache.reservations import counted_on
 from karmada_py.engine.model.member import Member
 from karmada_py.engine.model.placed import BindingKey, Placed
 from karmada_py.engine.scheduler.decision import Decision
@@ -155,7 +155,7 @@ class SchedulerCache:
                 return
             placed = self.snapshot.record(binding, self._context.now())
         if placed.reservations and binding.status.aggregated_status:
-            running = running_on(binding)
+            running = counted_on(binding)
             for cluster in placed.reserved:
                 (self._seen_running[cluster].add if cluster in running else self._seen_running[cluster].discard)(key)
 

@@ -7,7 +7,7 @@ from karmada_py.cli.reports.phrases import counted, placement
 from karmada_py.cli.reports.terminal import Report
 from karmada_py.engine.detector import Loser, PolicyKey, claim_of
 from karmada_py.engine.model.request import Request, Strategy
-from karmada_py.engine.model.resources import spell
+from karmada_py.engine.model.resources import Amounts, spell
 from karmada_py.engine.model.triggers import Trigger
 from karmada_py.engine.quota.ledger import Check
 from karmada_py.engine.simulation.explanation import Attempt, Explanation, Row
@@ -203,11 +203,18 @@ def _held_back(work: SimulatedWorkload) -> str:
 
 
 def _needs(request: Request) -> str:
+    if request.components:
+        parts = "; ".join(f"{pods.name}: {_replicas_of(pods.replicas, pods.each)}" for pods in request.components)
+        return f"{parts}; whole on {'one' if request.is_single else 'every chosen'} cluster"
     if not request.has_replicas:
         return "one copy on every chosen cluster"
-    each = ", ".join(f"{spell(name, amount)} {name}" for name, amount in request.each.items())
     how = "whole on one cluster, as it is an Indexed Job" if request.is_whole else _STRATEGIES[request.strategy]
-    return f"{counted(request.replicas, 'replica')}{f' of {each}' * bool(each)}, {how}"
+    return f"{_replicas_of(request.replicas, request.each)}, {how}"
+
+
+def _replicas_of(count: int, requests: Amounts) -> str:
+    each = ", ".join(f"{spell(name, amount)} {name}" for name, amount in requests.items())
+    return f"{counted(count, 'replica')}{f' of {each}' * bool(each)}"
 
 
 def _before(report: Report, explanation: Explanation) -> str:

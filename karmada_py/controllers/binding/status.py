@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from karmada_py.api.base import Json
 from karmada_py.api.binding import AggregatedStatusItem, Binding, ResourceBindingStatus
+from karmada_py.api.conditions import FULLY_APPLIED
 from karmada_py.api.keys import DIAGNOSIS
 from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.controllers.binding.template_status import TemplateStatusWriter
@@ -26,7 +27,6 @@ from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.template import Template, TemplateKey
 
-FULLY_APPLIED = "FullyApplied"
 _WORKERS = 8
 
 

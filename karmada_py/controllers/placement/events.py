@@ -6,8 +6,8 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import DEFAULT_SCHEDULER
-from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
+from karmada_py.engine.model.warnings import warning_of
 from karmada_py.engine.scheduler.decision import Decision, summarize
 from karmada_py.informers.bindings import template_of, template_subject
 from karmada_py.kube.events import EventRecorder, Subject
@@ -30,10 +30,10 @@ def announce(events: EventRecorder, decision: Decision, stored: Binding) -> None
     source = (stored.spec.scheduler_name or DEFAULT_SCHEDULER) if like_karmada else ""
     if (like_karmada or events.sends_successes or was_refused or not decision.is_placed) and resource.uid:
         subjects.append(template_subject(stored))
-    if not find_condition(stored.status.conditions, INDEXED_JOB_DIVIDED) and (warning := division_warning(stored)):
-        log.warning("%s: %s", template, warning)
+    if (warning := warning_of(stored)) and not find_condition(stored.status.conditions, warning.type):
+        log.warning("%s: %s", template, warning.message)
         for subject in (Subject.of(stored), template_subject(stored)):
-            events.warning(subject, INDEXED_JOB_DIVIDED, warning, topic=INDEXED_JOB_DIVIDED)
+            events.warning(subject, warning.type, warning.message, topic=warning.type)
     if not decision.is_placed:
         if said is None or (said.reason, said.message) != (decision.reason, decision.message):
             log.info("Cannot place %s: %s", template, decision.message)

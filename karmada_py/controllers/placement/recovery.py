@@ -13,6 +13,7 @@ from karmada_py.engine.delivery.rendering import placement_digest
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.model.applied import canonical
 from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.request import Request
 from karmada_py.engine.queue.holds import hold_reason
 from karmada_py.informers.bindings import template_of
 from karmada_py.informers.destinations import DestinationInformer
@@ -98,4 +99,8 @@ def _placed_as(binding: Binding, works: dict[str, TrackedWork]) -> Binding:
     if set(counts.values()) == {0}:
         state.is_scaled_to_zero = True
     clusters = tuple(TargetCluster(name=cluster, replicas=count or 0) for cluster, count in counts.items())
-    return state.written_to(binding.replace(spec=binding.spec.replace(clusters=clusters)))
+    spec = binding.spec.replace(clusters=clusters)
+    if len(clusters) > 1 and None not in counts.values() and spec.components and Request.of(binding).is_single:
+        # It was divided before its kind had components, and each part must keep its size.
+        spec = spec.replace(components=(), replicas=sum(each.replicas for each in clusters))
+    return state.written_to(binding.replace(spec=spec))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from karmada_py.engine.assignment.component_fit import room_for_copies
 from karmada_py.engine.assignment.ties import tie_orders
 from karmada_py.engine.cache.topology import Topology
 from karmada_py.engine.framework.candidates import Candidates
@@ -36,7 +37,7 @@ class Ranking:
     def of(cls, request: Request, candidates: Candidates, scored: Scored, limits: Counts, uniform: bool) -> "Ranking":
         current = candidates.counts(request.current)
         spare = candidates.spare(request.each) if request.replicas else np.full(len(candidates), UNLIMITED)
-        available = np.minimum(spare + current, limits)
+        available = room_for_copies(request, candidates) if request.components else np.minimum(spare + current, limits)
         is_dynamic = request.is_divided and request.strategy is not Strategy.STATIC_WEIGHT
         weight = static_weights(request, candidates)
         return cls(

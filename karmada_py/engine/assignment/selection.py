@@ -109,6 +109,8 @@ def topped_up(request: Request, ranking: Ranking) -> dict[str, int]:
 
 def _one_for_all(request: Request, ranking: Ranking, mode: Mode) -> Selection | FitError:
     """The cluster that the policy favours most, among those that can hold every replica."""
+    if mode is Mode.REPAIR and request.is_single and len(request.current) > 1 and ranking.is_current.any():
+        return Selection(ranking[ranking.is_current])  # only the user takes away a copy that may stay
     keeps_bounds = np.ones(len(ranking), dtype=np.bool_)
     for bound in bounds_of(request, ranking.candidates):
         keeps_bounds &= np.count_nonzero(bound.groups >= 0, axis=1) <= bound.most

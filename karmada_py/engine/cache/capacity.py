@@ -56,7 +56,7 @@ class Capacity:
     def reserve(self, replicas: Mapping[str, int], each: Amounts, sign: int = 1) -> None:
         """Counts `replicas` against their clusters; a `sign` of -1 gives them back."""
         slots = [(self.slot(cluster), sign * count) for cluster, count in replicas.items()]
-        for resource, amount in {**each, PODS: 1}.items():
+        for resource, amount in {PODS: 1, **each}.items():
             column, exact = self._column(self._reserved, resource), self._exactly_reserved[resource]
             for slot, count in slots:
                 exact[slot] += count * amount

@@ -180,7 +180,7 @@ class Fleet:
         if self._ledger is not None:
             self._ledger.count(placed.key.namespace, placed.claim, sign)
         for reservation in placed.reservations:
-            self.capacity.reserve(reservation.replicas, placed.each, sign)
+            self.capacity.reserve(reservation.replicas, reservation.each or placed.each, sign)
         for group in placed.groups if placed.clusters else ():
             self._peers[group] += sign
             self._peers_on[group] += Counter(dict.fromkeys(placed.clusters, sign))

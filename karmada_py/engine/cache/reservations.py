@@ -9,10 +9,14 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from karmada_py.api.binding import Binding
+from karmada_py.api.conditions import FULLY_APPLIED
+from karmada_py.api.meta import find_condition
 from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.components import footprint_of, has_components
 from karmada_py.engine.model.placed import Placed, Reservation
 from karmada_py.engine.model.quota_usage import unusual_quota_usage
 from karmada_py.engine.model.request import Mobility, key_of, mobility_of, needs_of, peer_groups_of, targets_of
+from karmada_py.engine.model.resources import PODS
 
 
 def follow(previous: Placed | None, binding: Binding, now: datetime, hold: timedelta) -> Placed:
@@ -27,6 +31,8 @@ def follow(previous: Placed | None, binding: Binding, now: datetime, hold: timed
     )
     if mobility_of(binding) is Mobility.FINISHED:
         return placed
+    if binding.spec.components and has_components(binding):
+        return _follow_components(previous, replace(placed, footprint=footprint_of(binding)), binding, now, hold)
     if previous is None:
         return replace(placed, reservations=_rebuild(binding, targets, now, hold)).at(now)
     placed = replace(placed, reservations=previous.reservations)
@@ -38,6 +44,28 @@ def follow(previous: Placed | None, binding: Binding, now: datetime, hold: timed
     return placed.at(now)
 
 
+def _follow_components(
+    previous: Placed | None, placed: Placed, binding: Binding, now: datetime, hold: timedelta
+) -> Placed:
+    """Each cluster has at most one reservation: for all the components if it is new, or else for their increase."""
+    size = Counter(placed.footprint)
+    if previous is None:
+        rebuilt = _rebuild(binding, dict.fromkeys(placed.clusters, 1), now, hold)
+        pending = {name: (size, each.until) for each in rebuilt for name in each.replicas}
+    else:
+        before = size if previous.footprint is None else Counter(previous.footprint)
+        held = {name: each for each in previous.at(now).reservations for name in each.replicas}
+        pending = {}
+        for name in placed.clusters:
+            old = held.get(name)
+            counted = before - Counter(old.each if old else None) if name in previous.clusters else Counter()
+            pending[name] = size - counted, old.until if old and not size - before else now + hold
+    reservations = (
+        Reservation({name: 1}, until, {PODS: 0, **amounts}) for name, (amounts, until) in pending.items() if amounts
+    )
+    return replace(placed, reservations=tuple(reservations)).at(now)
+
+
 def running_on(binding: Binding) -> set[str]:
     """The clusters that the binding shows to be Healthy with all the replicas that they now have."""
     targets = targets_of(binding)
@@ -46,6 +74,15 @@ def running_on(binding: Binding) -> set[str]:
         for item in binding.status.aggregated_status
         if item.health == "Healthy" and _has_caught_up(item.status, targets.get(item.cluster_name, 0))
     }
+
+
+def counted_on(binding: Binding) -> set[str]:
+    """The clusters whose next summary is sure to include what is reserved for the binding."""
+    if binding.spec.components:  # no status has their size, so Healthy may describe them as they were before they grew
+        applied = find_condition(binding.status.conditions, FULLY_APPLIED)
+        if not applied or applied.status != "True" or 0 < applied.observed_generation < binding.metadata.generation:
+            return set()
+    return running_on(binding)
 
 
 def _has_caught_up(status: object, replicas: int) -> bool:
@@ -63,7 +100,7 @@ def _rebuild(binding: Binding, targets: Mapping[str, int], now: datetime, hold: 
     decided = decided or binding.metadata.creation_timestamp
     if decided is None or decided + hold <= now:
         return ()
-    running = running_on(binding)
+    running = counted_on(binding)
     pending = {name: min(count, targets.get(name, 0)) for name, count in replicas.items() if name not in running}
     pending = {name: count for name, count in pending.items() if count}
     return (Reservation(pending, min(decided, now) + hold),) if pending else ()

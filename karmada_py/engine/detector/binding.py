@@ -23,7 +23,7 @@ from karmada_py.engine.detector.claims import PolicyKey, claim_annotations, clai
 from karmada_py.engine.detector.succession import inherited
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.indexed_jobs import is_in_parts
-from karmada_py.engine.model.request import Mobility
+from karmada_py.engine.model.request import Mobility, Request
 from karmada_py.workloads.fields import group_of
 from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS, CLAIM_LABELS
 from karmada_py.workloads.names import binding_name
@@ -120,7 +120,7 @@ def _owners(template: Template, old: tuple[OwnerReference, ...]) -> tuple[OwnerR
 
 def _size(template: Template, existing: Binding | None) -> dict[str, Any]:
     """What was divided before its kind had components keeps its replicas, or each part would grow to the whole."""
-    if template.components and not (existing and existing.spec.replicas and is_in_parts(existing)):
+    if template.components and not (existing and Request.of(existing).has_replicas and is_in_parts(existing)):
         return {"replicas": 0, "replica_requirements": None, "components": template.components}
     return {"replicas": template.replicas, "replica_requirements": template.requirements, "components": ()}
 

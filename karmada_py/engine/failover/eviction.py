@@ -68,6 +68,8 @@ def undone(binding: Binding, task: GracefulEvictionTask) -> Binding:
 def way_back(binding: Binding, task: GracefulEvictionTask) -> TargetCluster | None:
     """The evicted replicas that have found no other place, if there are any."""
     request = Request.of(binding)
+    if request.is_single and request.current:
+        return None
     replicas, placed = request.replicas, sum(request.current.values())
     if request.is_divided:
         replicas = min(task.replicas or 0, replicas - placed)

@@ -18,6 +18,7 @@ from karmada_py.engine.model.resources import Amounts, parse_amounts, spell
 
 _HELD_BY_QUOTA = "held-by-quota"
 _COUNTS = TypeAdapter(dict[str, Int32])
+_SIZES = TypeAdapter(dict[str, dict[str, NonNegativeInt]])
 _TIMES = TypeAdapter(dict[str, AwareDatetime])
 
 
@@ -45,7 +46,7 @@ def _format_times(times: Mapping[str, datetime]) -> str:
     return _TIMES.dump_json(dict(sorted(times.items()))).decode()
 
 
-def _format_counts(counts: Mapping[str, int]) -> str:
+def _format_counts(counts: Mapping[str, object]) -> str:
     return orjson.dumps(counts, option=orjson.OPT_SORT_KEYS).decode()
 
 
@@ -75,6 +76,9 @@ class BindingState(StoredState):
     finished_uid = optional_text(keys.FINISHED_UID)
     reserved = Annotation[ReservedReplicas | None](
         keys.RESERVED, ReservedReplicas.model_validate_json, ReservedReplicas.model_dump_json, absent=None
+    )
+    granted_components = Annotation[Mapping[str, Amounts] | None](
+        keys.GRANTED_COMPONENTS, _SIZES.validate_json, _format_counts, absent=None
     )
     traceparent = optional_text(keys.TRACE_ANNOTATION)
 
@@ -121,3 +125,4 @@ class BindingState(StoredState):
 
     def forget_placement(self) -> None:
         self.placement_key, self.clusters_summary, self.quota_granted = "", None, None
+        self.granted_components = None

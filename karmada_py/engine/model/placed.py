@@ -33,6 +33,8 @@ class Reservation(NamedTuple):
 
     replicas: Mapping[str, int]
     until: datetime
+    each: Amounts | None = None
+    """For a workload with components, which counts as one replica: what was added, its pod slots included."""
 
 
 class QuotaUsage(NamedTuple):
@@ -65,6 +67,8 @@ class Placed:
     groups: tuple[PeerGroup, ...] = ()
     unusual_claim: QuotaUsage | None = None
     """Set if its quotas count anything other than its replicas on its clusters."""
+    footprint: Amounts | None = None
+    """What its components hold on each cluster, if it has any."""
 
     @property
     def claim(self) -> QuotaUsage:
@@ -81,7 +85,9 @@ class Placed:
         """Whether the change from `old` might let other work fit."""
         if (old.groups or self.groups) and (old.groups, old.clusters.keys()) != (self.groups, self.clusters.keys()):
             return True
-        return bool(old.reservations) and (old.each != self.each or bool(old.reserved - self.reserved))
+        if not old.reservations:
+            return False
+        return (old.each, old.footprint) != (self.each, self.footprint) or bool(old.reserved - self.reserved)
 
     def releasing(self, replicas: Mapping[str, int]) -> "Placed":
         """Gives back up to so many reserved replicas on each cluster, the newest first."""
@@ -89,7 +95,7 @@ class Placed:
         for reservation in reversed(self.reservations):
             held = Counter(reservation.replicas)
             if left := held - owed:
-                kept.append(Reservation(dict(left), reservation.until))
+                kept.append(reservation._replace(replicas=dict(left)))
             owed -= held
         return replace(self, reservations=tuple(reversed(kept)))
 

@@ -5,15 +5,23 @@ from collections.abc import Mapping
 
 from karmada_py.api.binding import Binding
 from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.components import (
+    footprint_of,
+    has_components,
+    is_periodic,
+    pod_sets_of,
+    sizes_of,
+    total_of,
+)
 from karmada_py.engine.model.placed import QuotaUsage, taken_by
 from karmada_py.engine.model.request import Mobility, Strategy, mobility_of, needs_of, targets_of
-from karmada_py.engine.model.resources import Amounts, amounts_of
+from karmada_py.engine.model.resources import Amounts
 
 
 def quota_usage_of(binding: Binding) -> QuotaUsage:
     if mobility_of(binding) is Mobility.FINISHED:
         return QuotaUsage({}, {})
-    used = usage_of(binding, targets_of(binding), at_least=granted_to(binding))
+    used = _held_by(binding)
     awaited: Amounts = {}
     suspension = binding.spec.suspension
     if not (suspension and suspension.scheduling):
@@ -31,15 +39,21 @@ def unusual_quota_usage(binding: Binding) -> QuotaUsage | None:
 
 def usage_of(binding: Binding, clusters: Mapping[str, int], at_least: int = 0) -> Amounts:
     """What the workload takes on these clusters, counting no fewer replicas than `at_least`."""
-    spec = binding.spec
-    if not spec.components or (len(spec.components) == 1 and spec.replicas):
+    if not has_components(binding):
         return taken_by(max(sum(clusters.values()), at_least), needs_of(binding))
-    total = Counter[str]()
-    for component in spec.components:  # every cluster gets all of them
-        needs = component.replica_requirements
-        each = amounts_of(needs.resource_request) if needs else {}
-        total.update(taken_by(max(component.replicas, 0) * len(clusters), each))
-    return dict(total)
+    return {} if is_periodic(binding) else _times(len(clusters), total_of(sizes_of(pod_sets_of(binding))))
+
+
+def _held_by(binding: Binding) -> Amounts:
+    spec = binding.spec
+    if not has_components(binding):
+        return usage_of(binding, targets_of(binding), at_least=granted_to(binding))
+    # A copy that has been evicted keeps its quota until it is placed again.
+    return _times(len(spec.clusters) or min(len(spec.graceful_eviction_tasks), 1), footprint_of(binding))
+
+
+def _times(copies: int, amounts: Amounts) -> Amounts:
+    return {name: copies * amount for name, amount in amounts.items() if copies}
 
 
 def granted_to(binding: Binding) -> int:

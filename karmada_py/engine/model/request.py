@@ -9,6 +9,7 @@ from karmada_py.api.placement import ClusterAffinity, ClusterAffinityTerm, Place
 from karmada_py.engine.model.applied import canonical
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.binding_state import Mobility as Mobility
+from karmada_py.engine.model.components import PodSet, pod_sets_of
 from karmada_py.engine.model.indexed_jobs import stays_whole
 from karmada_py.engine.model.karmada_managed import has_finished_everywhere, is_karmada_managed
 from karmada_py.engine.model.placed import BindingKey, PeerGroup
@@ -64,6 +65,8 @@ class Request:
     """The replicas that are placed now, by cluster name."""
     term: ClusterAffinityTerm | None = None
     """The one of `clusterAffinities` that is being tried."""
+    components: tuple[PodSet, ...] = ()
+    """The `name`, `replicas` and `each` of every pod template, for a workload that has these in place of replicas."""
 
     @classmethod
     def of(cls, binding: Binding, ignored_resources: Collection[str] = ()) -> "Request":
@@ -72,16 +75,18 @@ class Request:
         # Without requests, only its past tells a workload with no replicas left from a ConfigMap.
         had_replicas = any(current.values()) or BindingState.of(binding).is_scaled_to_zero
         has_replicas = spec.replicas > 0 or spec.replica_requirements is not None or had_replicas
+        components = pod_sets_of(binding, ignored_resources) if spec.components else ()
         return cls(
             binding=binding,
             key=key_of(binding),
             placement=placement,
             placement_key=canonical(placement),
             strategy=Strategy.of(placement),
-            replicas=max(spec.replicas, 0) if len(spec.components) < 2 else 0,
+            replicas=0 if components else max(spec.replicas, 0),
             each={name: amount for name, amount in needs_of(binding).items() if name not in ignored_resources},
-            has_replicas=has_replicas and len(spec.components) < 2,
+            has_replicas=has_replicas and not components,
             current=current,
+            components=components,
         )
 
     @property
@@ -92,7 +97,12 @@ class Request:
     @property
     def is_whole(self) -> bool:
         """Whether one cluster gets all the replicas, although the policy divides."""
-        return self.is_divided and stays_whole(self.binding)
+        return stays_whole(self.binding) if self.is_divided else self.is_single
+
+    @property
+    def is_single(self) -> bool:
+        """Whether it has components and its policy divides, so that it runs on one cluster."""
+        return bool(self.components) and self.strategy is not Strategy.DUPLICATED
 
     @property
     def term_name(self) -> str:
@@ -103,7 +113,8 @@ class Request:
     def affinities(self) -> tuple[ClusterAffinity, ...]:
         """A cluster must match one of these, if there are any. Earlier ones are filled first."""
         if self.term is not None:
-            return (self.term, *self.term.overflow_affinities) if self.has_replicas else (self.term,)
+            overflows = self.has_replicas or self.is_single
+            return (self.term, *self.term.overflow_affinities) if overflows else (self.term,)
         return () if self.placement.cluster_affinity is None else (self.placement.cluster_affinity,)
 
     def under_each_term(self) -> list["Request"]:

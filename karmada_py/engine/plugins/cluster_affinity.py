@@ -29,7 +29,7 @@ class ClusterAffinity(FilterPlugin, ScorePlugin):
         return bool(request.affinities or self._preferred(request))
 
     def cache_key(self, request: Request) -> Hashable:
-        return request.placement_key, request.term_name, request.has_replicas
+        return request.placement_key, request.term_name, request.has_replicas or request.is_single
 
     def filter(self, request: Request, candidates: Candidates) -> Mask:
         matches = [candidates.matching(affinity) for affinity in request.affinities]

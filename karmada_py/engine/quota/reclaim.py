@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from karmada_py.api.binding import Binding, TargetCluster
 from karmada_py.engine.model.apportion import apportion
 from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.components import has_components
 from karmada_py.engine.model.placed import taken_by
 from karmada_py.engine.model.quota_usage import granted_to
 from karmada_py.engine.model.request import Mobility, Request, mobility_of, targets_of
@@ -40,7 +41,7 @@ def reclaim(
 def _may_shrink(binding: Binding) -> bool:
     """Not what would lose work or be parted from its storage, has several components, or is failing over."""
     is_whole = granted_to(binding) == sum(targets_of(binding).values())
-    return mobility_of(binding) is Mobility.FREE and len(binding.spec.components) < 2 and is_whole
+    return mobility_of(binding) is Mobility.FREE and not has_components(binding) and is_whole
 
 
 def _dispensability(binding: Binding) -> tuple[int, float, str, str]:

@@ -24,7 +24,7 @@ def violation_of(cycle: Cycle) -> str | None:
     if not request.current:
         # That is where Karmada leaves a workload with no replicas, and also one that no cluster fits.
         return None if request.has_replicas and not request.replicas and len(passed) else "it runs nowhere"
-    if request.is_divided and not request.replicas:
+    if (request.is_divided and not request.replicas) or request.is_single:
         return None
     used = passed.counts(request.current) > 0 if request.is_divided else passed.named(request.current)
     if request.is_divided and (unweighted := used & (static_weights(request, passed) == 0)).any():
@@ -58,7 +58,7 @@ def mode_for(cycle: Cycle, trigger: Trigger) -> Mode:
 
 def _top_up(cycle: Cycle) -> Decision:
     request = cycle.request
-    if request.is_divided or len(request.current) in (0, len(cycle.filtered.passed)):
+    if request.is_divided or request.is_single or len(request.current) in (0, len(cycle.filtered.passed)):
         return Decision.placed([cycle], Trigger.NONE, request.current)  # nothing to choose, so nothing is scored
     clusters = topped_up(request, cycle.score())
     return Decision.placed([cycle], Trigger.NONE if clusters == request.current else Trigger.TOP_UP, clusters)

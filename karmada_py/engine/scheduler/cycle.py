@@ -13,6 +13,7 @@ from karmada_py.engine.framework.observer import Observer
 from karmada_py.engine.framework.profile import Profile
 from karmada_py.engine.framework.scoring import Scored, run_scorers
 from karmada_py.engine.model.request import Request
+from karmada_py.engine.scheduler.component_filters import shortages, with_component_filters
 
 NO_CLUSTER_FIT, QUOTA_EXCEEDED = "NoClusterFit", "QuotaExceeded"
 
@@ -39,6 +40,8 @@ class Cycle:
         with observer.step("filter") as attributes:
             filters = applicable(profile.filters, request, observer)
             filtered = run_filters(filters, request, Candidates(fleet), observer)
+            if request.components:
+                filtered = with_component_filters(filtered, request, observer)
             attributes.update(clusters=len(fleet.clusters), feasible=len(filtered.passed))
             if request.term is not None:
                 attributes["affinity"] = request.term.affinity_name
@@ -71,7 +74,7 @@ class Cycle:
         """Divides the replicas among the first set of clusters on which they keep the spread constraints."""
         for choice in choices:
             if isinstance(choice, FitError):
-                return FitError(choice.reason, f"{choice.message} ({self.filtered.summary()})")
+                return FitError(choice.reason, f"{choice.message} ({self._summary()})")
             with self.observer.step("assign") as attributes:
                 if (clusters := assign(self.request, choice, mode)) is not None:
                     attributes.update(strategy=self.request.strategy.name.lower(), clusters=len(clusters))
@@ -92,7 +95,11 @@ class Cycle:
             return FitError(QUOTA_EXCEEDED, message)
 
     def no_cluster_fit(self) -> FitError:
-        return FitError(NO_CLUSTER_FIT, self.filtered.summary())
+        lacks_room = self.request.components and shortages(self.filtered, self.request)
+        return FitError("Unschedulable" if lacks_room else NO_CLUSTER_FIT, self._summary())
+
+    def _summary(self) -> str:
+        return "; ".join(filter(None, (self.filtered.summary(), shortages(self.filtered, self.request))))
 
     # These two are for programs that read `Decision.cycles`, which get scores even from a cycle that needed none.
     # Scheduling never reads them.

@@ -7,14 +7,15 @@ from typing import NamedTuple, Self
 
 from karmada_py.api.binding import Binding, ReplicaRequirements, TargetCluster
 from karmada_py.api.conditions import SCHEDULED
-from karmada_py.api.meta import Condition, find_condition, set_condition
+from karmada_py.api.meta import Condition, set_condition
 from karmada_py.engine.assignment.selection import FitError
 from karmada_py.engine.model.binding_state import BindingState
-from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
+from karmada_py.engine.model.components import growth_of, is_periodic, pod_sets_of, sizes_of
 from karmada_py.engine.model.karmada_managed import is_karmada_managed
 from karmada_py.engine.model.request import Mobility, Request, has_stale_finish, mobility_of
 from karmada_py.engine.model.resources import Amounts, quantity_of
 from karmada_py.engine.model.triggers import Trigger
+from karmada_py.engine.model.warnings import WARNING_TYPES, warning_of
 from karmada_py.engine.scheduler.cycle import NO_CLUSTER_FIT, QUOTA_EXCEEDED, Cycle
 
 SUCCESS, SCHEDULER_ERROR, NEEDS_ATTENTION = "Success", "SchedulerError", "NeedsAttention"
@@ -51,7 +52,7 @@ class Decision:
     def placed(cls, cycles: Sequence[Cycle], trigger: Trigger, clusters: Mapping[str, int]) -> Self:
         """The last of the cycles has placed the workload."""
         request = cycles[-1].request
-        return cls(request, trigger, clusters, SUCCESS, _success_message(request), request.term_name, cycles)
+        return cls(request, trigger, clusters, SUCCESS, _success_message(request, clusters), request.term_name, cycles)
 
     @classmethod
     def unschedulable(cls, cycles: Sequence[Cycle], trigger: Trigger, errors: Sequence[FitError]) -> Self:
@@ -84,7 +85,7 @@ class Decision:
         """Whether free capacity or a move of other workloads could make it schedulable, with no cluster changed."""
         for cycle in self.cycles:
             rejecting = (filter_ for filter_, _ in cycle.filtered.refused)
-            if len(cycle.filtered.passed) and self.request.is_divided:
+            if len(cycle.filtered.passed) and (self.request.is_divided or self.request.components):
                 return True
             if any(filter_.plugin.cache_key(cycle.request) is None for filter_ in rejecting):
                 return True
@@ -115,7 +116,7 @@ class Decision:
             if self.is_new or status.last_scheduled_time is None:
                 # A reschedule asked for by a clock that runs ahead of ours must still count as done.
                 status = status.replace(last_scheduled_time=max(now, spec.reschedule_triggered_at or now))
-        return _with_division_warning(self._state().written_to(binding.replace(spec=spec, status=status)), now)
+        return _with_warning(self._state().written_to(binding.replace(spec=spec, status=status)), now)
 
     def _state(self) -> BindingState:
         request, state = self.request, BindingState.of(self.request.binding)
@@ -124,6 +125,11 @@ class Decision:
             by_name = dict(sorted(self.clusters.items()))  # Karmada lists the same clusters in changing order
             state.clusters_summary = summarize(by_name, request.has_replicas, _SUMMARY_CLUSTERS)
         self._record_quota(state)
+        if request.components:
+            is_running = bool(self.clusters or request.binding.spec.graceful_eviction_tasks)
+            _record_components(request.binding, state, is_placed=self.is_placed, is_running=is_running)
+        elif state.has(BindingState.granted_components):
+            state.granted_components = None
         if is_karmada_managed(request.binding):
             _record_finish(request.binding, state)
         state.is_scaled_to_zero = (
@@ -154,25 +160,29 @@ def _record_finish(binding: Binding, state: BindingState) -> None:
         state.mobility, state.finished_uid = Mobility.FREE, None
 
 
-def _with_division_warning(binding: Binding, now: datetime) -> Binding:
-    conditions = binding.status.conditions
-    if message := division_warning(binding):
-        warning = Condition(
-            type=INDEXED_JOB_DIVIDED, status="True", reason="AlreadyDivided", message=message, last_transition_time=now
-        )
-        conditions = set_condition(conditions, warning)
-    elif find_condition(conditions, INDEXED_JOB_DIVIDED):
-        conditions = tuple(each for each in conditions if each.type != INDEXED_JOB_DIVIDED)
-    else:
+def _record_components(binding: Binding, state: BindingState, *, is_placed: bool, is_running: bool) -> None:
+    """Components that have grown without being placed are kept from the members, which run the earlier size."""
+    if is_placed or (is_running and not growth_of(binding)):
+        state.granted_components = sizes_of(pod_sets_of(binding))
+    elif is_running:
+        state.hold_template()
+
+
+def _with_warning(binding: Binding, now: datetime) -> Binding:
+    warning, before = warning_of(binding), binding.status.conditions
+    conditions = tuple(c for c in before if c.type not in WARNING_TYPES or (warning and c.type == warning.type))
+    if warning:
+        conditions = set_condition(conditions, Condition(**warning._asdict(), status="True", last_transition_time=now))
+    elif len(conditions) == len(before):
         return binding
     return binding.replace(status=binding.status.replace(conditions=conditions))
 
 
-def _success_message(request: Request) -> str:
+def _success_message(request: Request, clusters: Mapping[str, int]) -> str:
     message = "Binding has been scheduled successfully."
     most_groups = max((each.min_groups for each in request.placement.spread_constraints), default=0)
-    if request.is_whole:
-        message += " It is an Indexed Job, so it runs whole on one cluster" + (
+    if request.is_whole and len(clusters) < 2:
+        message += f" It {why_whole(request)}, so it runs whole on one cluster" + (
             f", although minGroups is {most_groups}." if most_groups > 1 else "."
         )
     elif request.is_divided and 0 < request.replicas < most_groups:
@@ -180,6 +190,13 @@ def _success_message(request: Request) -> str:
             f" It has fewer replicas ({request.replicas}) than minGroups ({most_groups}), so it spans fewer groups."
         )
     return message
+
+
+def why_whole(request: Request) -> str:
+    """Completes "It ...", for a workload that one cluster runs although its policy divides."""
+    if not request.components:
+        return "is an Indexed Job"
+    return "is a CronJob" if is_periodic(request.binding) else "has components"
 
 
 def summarize(clusters: Mapping[str, int], with_counts: bool, most: int) -> str:

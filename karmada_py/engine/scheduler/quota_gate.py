@@ -44,4 +44,6 @@ def _awaited(decision: Decision) -> Amounts:
     multiple = 1 if request.is_divided else max(len(request.current), 1)
     if (clusters := next(refused, None)) is not None:
         return usage_of(request.binding, clusters)
+    if request.components:
+        return usage_of(request.binding, request.current or {"": 0})
     return usage_of(request.binding, {}, at_least=request.replicas * multiple)

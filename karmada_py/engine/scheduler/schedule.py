@@ -11,6 +11,7 @@ from karmada_py.engine.framework.plugin_errors import PluginFailed
 from karmada_py.engine.framework.profile import Profile
 from karmada_py.engine.model.request import Mobility, Request, mobility_of
 from karmada_py.engine.model.triggers import Trigger, trigger_of
+from karmada_py.engine.scheduler.component_growth import admit_growth
 from karmada_py.engine.scheduler.current_placement import confirm, mode_for, violation_of
 from karmada_py.engine.scheduler.cycle import Cycle
 from karmada_py.engine.scheduler.decision import BY_THE_USER, SUCCESS, Decision
@@ -87,9 +88,10 @@ def _schedule(
         in_use = binding.status.scheduler_observing_affinity_name
         return Decision(request, Trigger.NONE, request.current, SUCCESS, "It has finished, so it stays.", in_use)
     try:
-        return schedule_one(request, fleet, profile, observer, extenders)
+        decision = schedule_one(request, fleet, profile, observer, extenders)
     except PluginFailed as error:
         return Decision.failed(request, trigger_of(request), str(error))
+    return admit_growth(decision) if request.components else decision
 
 
 def _terms_in_turn(request: Request, trigger: Trigger) -> list[Request]:

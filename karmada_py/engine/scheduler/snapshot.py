@@ -8,6 +8,7 @@ import numpy as np
 from karmada_py.api.binding import Binding
 from karmada_py.api.config import OperatorConfig
 from karmada_py.api.policy import DEFAULT_SCHEDULER
+from karmada_py.engine.assignment.component_fit import has_room
 from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.cache.reservations import follow
 from karmada_py.engine.framework.candidates import Candidates
@@ -86,6 +87,8 @@ class Snapshot(Fleet):
             candidates = candidates[candidates.named(among)]
         whole = Request.of(workload, profile.ignored_resources)
         large_enough = candidates[candidates.spare(whole.each) + candidates.counts(whole.current) >= whole.replicas]
+        if whole.components:
+            large_enough = candidates[has_room(whole, candidates)]
         filters = applicable(profile.filters, whole.under_each_term()[0], _UNOBSERVED)
         cheap = [filter_ for filter_ in filters if not filter_.plugin.expensive]
         for request in whole.under_each_term():

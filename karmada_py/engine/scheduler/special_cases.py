@@ -27,7 +27,7 @@ def place_without_replicas(cycle: Cycle, ranking: Ranking, mode: Mode) -> Outcom
 def settle_regions(cycle: Cycle, outcome: Outcome, mode: Mode) -> Outcome:
     """Karmada schedules a Duplicated workload again after its own write, and may then choose other regions."""
     request = cycle.request
-    if isinstance(outcome, FitError) or request.is_divided:
+    if isinstance(outcome, FitError) or request.is_divided or request.is_single:
         return outcome
     if not any(each.spread_by_field == "region" for each in request.placement.spread_constraints):
         return outcome

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from karmada_py.engine.assignment.component_fit import has_room, shortage
 from karmada_py.engine.assignment.ranking import Ranking
 from karmada_py.engine.cache.fleet import Fleet
 from karmada_py.engine.detector import PolicyKey
@@ -199,7 +200,9 @@ def _aggregates(request: Request) -> bool:
 def _why(row: Row, ranking: Ranking, position: int, decision: Decision, is_in_use: bool) -> str:
     """For a cluster that passed the filters."""
     request, own = decision.request, ranking[np.array([position])]
-    is_static = request.is_divided and request.strategy is Strategy.STATIC_WEIGHT
+    is_static = (request.is_divided or request.is_single) and request.strategy is Strategy.STATIC_WEIGHT
+    if request.components and not has_room(request, own.candidates)[0] and not is_in_use:
+        return shortage(request, own.candidates)
     if row.replicas is not None:
         remarks = [f"weight {own.weight[0]}"] if is_static else []
         if own.tier[0]:
@@ -226,7 +229,7 @@ def _why_passed_over(own: Ranking, ranking: Ranking, decision: Decision) -> str:
     if own.tier[0] > chosen.tier.max(initial=0):
         return "it is for overflow, and the clusters before it have room"
     if request.is_whole:
-        return _why_not_the_one(own, chosen)
+        return _why_not_the_one(f"the {request.binding.spec.resource.kind}", own, chosen)
     if not request.placement.spread_constraints and not _aggregates(request):
         return "its share of the replicas rounds down to 0"
     cause = "the spread is met without it" if request.placement.spread_constraints else "the others hold every replica"
@@ -237,7 +240,7 @@ def _why_passed_over(own: Ranking, ranking: Ranking, decision: Decision) -> str:
     return cause
 
 
-def _why_not_the_one(own: Ranking, chosen: Ranking) -> str:
+def _why_not_the_one(subject: str, own: Ranking, chosen: Ranking) -> str:
     edges = {
         "runs it already": chosen.is_current.any(),
         "has a greater weight": (chosen.weight > own.weight[0]).any(),
@@ -246,4 +249,4 @@ def _why_not_the_one(own: Ranking, chosen: Ranking) -> str:
         "scores higher": (chosen.score > own.score[0]).any(),
     }
     edge = next((text for text, holds in edges.items() if holds), "wins the tie")
-    return f"the Job runs whole on one cluster, and the chosen one {edge}"
+    return f"{subject} runs whole on one cluster, and the chosen one {edge}"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from karmada_py.api.binding import Binding
+from karmada_py.engine.model.components import sizes_of, total_of
 from karmada_py.engine.model.member import Member, Supply
 from karmada_py.engine.model.request import Request
 from karmada_py.engine.model.resources import PODS, spell
@@ -123,7 +124,8 @@ class _Growth:
     def _size(self, request: Request) -> float:
         """In clusters, by the resource of which it needs the largest share."""
         has = self._estimate.like.supply.allocatable
-        return request.replicas * max(amount / max(has.get(name, 0), 1) for name, amount in _needs(request).items())
+        count = 1 if request.components else request.replicas
+        return count * max(amount / max(has.get(name, 0), 1) for name, amount in _needs(request).items())
 
     def _why_no_number_helps(self, decision: Decision) -> str:
         """For a workload that does not fit with every new cluster that is allowed. Empty if more might help."""
@@ -131,6 +133,8 @@ class _Growth:
         rejections = [rejections_of(cycle, self._names[0]) for cycle in decision.cycles]
         if rejections and all(rejections):
             return f"a new cluster like {like.name} {next(iter(rejections[0].values()))}"
+        if request.components and request.current:
+            return "it grows where it runs, and moves only if it is rescheduled"
         needs = _needs(request)
         free = {name: max(like.supply.allocatable.get(name, 0) - self._overhead[name], 0) for name in needs}
         scarcest = min(needs, key=lambda name: free[name] // needs[name])
@@ -149,4 +153,4 @@ class _Growth:
 
 
 def _needs(request: Request) -> dict[str, int]:
-    return {**request.each, PODS: 1}
+    return {PODS: 1, **(total_of(sizes_of(request.components)) if request.components else request.each)}

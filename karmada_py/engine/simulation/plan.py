@@ -11,7 +11,7 @@ from karmada_py.engine.assignment.ties import reverses_names
 from karmada_py.engine.detector import Exclusions, PolicyKey
 from karmada_py.engine.detector.policy_report import idle_fields, named_clusters
 from karmada_py.engine.framework.extenders import ExtenderState
-from karmada_py.engine.model.indexed_jobs import division_warning
+from karmada_py.engine.model.warnings import warning_of
 from karmada_py.engine.scheduler.decision import Decision
 from karmada_py.engine.scheduler.snapshot import Snapshot
 from karmada_py.engine.simulation.excluded import selecting_in_vain
@@ -133,8 +133,8 @@ def make_plan(
 
 def warnings_about(state: State, work: SimulatedWorkload) -> list[str]:
     """What the operator would say of a workload in Events, although it places it."""
-    divided = division_warning(work.binding) if work.binding else ""
-    return [*filter(None, [divided]), *override_warnings(state, work)]
+    warning = warning_of(work.binding) if work.binding else None
+    return [*([warning.message] if warning else []), *override_warnings(state, work)]
 
 
 def verdict_of(work: SimulatedWorkload) -> Verdict:

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from karmada_py.api.binding import Binding
 from karmada_py.engine.cache.fleet import Fleet
+from karmada_py.engine.model.components import footprint_of, has_components
 from karmada_py.engine.model.request import Mobility, mobility_of, needs_of, targets_of
 from karmada_py.engine.model.resources import PODS, Amounts
 from karmada_py.engine.simulation.workload import SimulatedWorkload
@@ -41,13 +43,23 @@ def current_use(fleet: Fleet) -> list[Use]:
     return uses
 
 
+def _as_adopted(stored: Binding, wanted: Binding) -> Binding:
+    """A binding from before its kind had components, whose clusters run them all the same."""
+    return stored.replace(spec=stored.spec.replace(components=wanted.spec.components, replicas=0))
+
+
 def resulting_use(uses: Iterable[Use], works: Iterable[SimulatedWorkload]) -> list[Use]:
     changes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for work in works:
         for sign, binding in ((-1, work.stored), (1, work.binding)):
+            if binding and work.binding and has_components(work.binding) and not binding.spec.components:
+                binding = _as_adopted(binding, work.binding)
             if binding and mobility_of(work.binding or binding) is not Mobility.FINISHED:
-                each = {**needs_of(binding), PODS: 1}
-                for cluster, replicas in targets_of(binding).items():
+                each: Amounts = {**needs_of(binding), PODS: 1}
+                targets = targets_of(binding)
+                if has_components(binding):
+                    each, targets = footprint_of(binding), dict.fromkeys(targets, 1)
+                for cluster, replicas in targets.items():
                     for name, amount in each.items():
                         changes[cluster][name] += sign * replicas * amount
     return [

@@ -13,6 +13,7 @@ from karmada_py.workloads.interpreter import (
     retention,
     single_cluster,
 )
+from karmada_py.workloads.interpreter.components import cron_job_components
 from karmada_py.workloads.interpreter.health import tolerated
 from karmada_py.workloads.interpreter.replicas import ReplicaField
 from karmada_py.workloads.interpreter.rule import KindRule
@@ -69,9 +70,9 @@ _RULES = {
     .with_replicas(ReplicaField(("spec", "parallelism"), limit=("spec", "completions")))
     .with_pod_spec(_POD_SPEC)
     .with_completion((_condition_holds("Complete"), _condition_holds("Failed"))),
-    ("batch", "CronJob"): KindRule(prune=pruning.cron_job, aggregate_status=aggregation.cron_job).with_pod_spec(
-        ("spec", "jobTemplate", *_POD_SPEC)
-    ),
+    ("batch", "CronJob"): KindRule(
+        prune=pruning.cron_job, get_components=cron_job_components, aggregate_status=aggregation.cron_job
+    ).with_pod_spec(("spec", "jobTemplate", *_POD_SPEC)),
     ("", "Pod"): KindRule(
         prune=pruning.pod,
         retain=retention.pod,

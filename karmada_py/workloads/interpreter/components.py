@@ -21,6 +21,13 @@ def component(name: str, replicas: int, holder: Json, pod_spec: Path) -> Compone
     return Component(name=name, replicas=replicas, replica_requirements=own)
 
 
+def cron_job_components(raw: Json) -> list[Component]:
+    """The pods of one run."""
+    job = ("spec", "jobTemplate", "spec")
+    pods = ReplicaField((*job, "parallelism"), limit=(*job, "completions")).count(raw)
+    return [component("job", pods, raw, (*job, "template", "spec"))]
+
+
 def with_valid_names(components: Iterable[Component]) -> tuple[Component, ...]:
     """Karmada's API wants names that are unique, and have 1 to 32 characters."""
     named: dict[str, Component] = {}

@@ -1,9 +1,10 @@
 """The link of the interpreter's chain that answers from the config's `customKinds`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.config.kinds import CustomKind, FieldCheck
 from karmada_py.api.jsonpath import parse_path
@@ -12,6 +13,7 @@ from karmada_py.workloads.interpreter.diagnosis import Diagnosis, UnhealthyReaso
 from karmada_py.workloads.interpreter.health import UNOBSERVED, is_observed
 from karmada_py.workloads.interpreter.replicas import ReplicaField
 from karmada_py.workloads.interpreter.rule import ANY_VERSION, KindRule
+from karmada_py.workloads.template import Template
 
 
 class ConfiguredKinds:
@@ -42,9 +44,21 @@ class ConfiguredKinds:
             rule = rule.with_pod_spec((*parse_path(custom.pod_template).fields(), "spec"))
         if custom.finished:
             rule = rule.with_completion(custom.finished)
+        if rule.get_components and custom.finished and rule.aggregate_status is None:
+            rule = replace(rule, aggregate_status=partial(_final_status, rule.is_finished))
         if custom.healthy:
             rule = replace(rule, diagnose=partial(_diagnose, custom.healthy, rule.is_finished))
         return rule
+
+
+def _final_status(
+    is_finished: Callable[[Json], bool], template: Template, raw: Json, members: Mapping[str, Json]
+) -> Json:
+    """Once every copy has finished, the status of one, a failed one first. This is what tells the scheduler."""
+    if not members or not all(is_finished(raw | {"status": status}) for status in members.values()):
+        return raw.get("status") or {}
+    status = max(members.values(), key=lambda status: keys.DIAGNOSIS in status)
+    return {name: value for name, value in status.items() if name != keys.DIAGNOSIS}
 
 
 def _diagnose(checks: Sequence[FieldCheck], is_finished: Callable[[Json], bool], live: Json) -> Diagnosis | None:

@@ -44,6 +44,12 @@ def test_every_component_has_dependencies():
     assert [key.name for key in INTERPRETER.dependencies(raw)] == ["worker"]
 
 
+def test_the_template_finishes_when_every_copy_has():
+    template, done = read_template(trainer(), INTERPRETER, keep_manifest=True), {"phase": "Done"}
+    assert INTERPRETER.aggregate_status(template, {"a": done, "b": {"phase": "Running"}}) is None
+    assert INTERPRETER.aggregate_status(template, {"a": done, "b": done}) == done
+
+
 @pytest.mark.parametrize(("component", "rest"), [({}, {}), ({"name": "a"}, {"replicas": ".spec.size"})])
 def test_an_unclear_rule_is_refused(component, rest):
     with pytest.raises(ValidationError, match=r"set (name|replicas)"):
