@@ -78,6 +78,8 @@ class Template:
     manifest: bytes | None = field(default=None, repr=False)
     orphans_dependents: bool = False
     """Whether it is being deleted with `--cascade=orphan`."""
+    is_divisible: bool = True
+    """False if its kind's replicas must stay together, so that its binding is given none."""
     is_indexed: bool = False
     """Whether it is a Job with `completionMode: Indexed`."""
     components: tuple[Component, ...] = ()

@@ -45,6 +45,7 @@ def read_template(raw: Json, interpreter: Interpreter, keep_manifest: bool = Fal
         finished=rule.is_finished(raw),
         has_pvcs=_has_pvcs(raw, pod_spec),
         digest=_digest(raw, labels, annotations),
+        is_divisible=rule.is_divisible,
         host_chosen=host_chosen_fields(raw),
         host_writes_status=has_own_status_writer(raw),
         manifest=_manifest(raw) if keep_manifest else None,

@@ -85,6 +85,8 @@ class CustomKind(Settings):
     """The path of the replica count."""
     pod_template: WritablePath | None = None
     """The path of the pod template of one replica."""
+    divisible: bool | None = None
+    """False gives each cluster a whole copy, whatever the CRD's `scale` subresource and the policy say."""
     components: tuple[CustomComponent, ...] = ()
     """The pod templates of a kind that has several, in place of `replicas` and `podTemplate`."""
     healthy: tuple[FieldCheck, ...] = ()

@@ -57,6 +57,8 @@ def _named(raw: Json) -> Json:
 
 def _replicas(interpreter: Interpreter, given: Arguments) -> Json:
     rule = interpreter.rule_for(given.subject)
+    if not rule.is_divisible:
+        return {"replica": 0, "requires": None}
     requirements = rule.get_requirements(given.subject) if rule.has_replicas else None
     return {"replica": rule.get_replicas(given.subject), "requires": requirements and requirements.to_json()}
 
@@ -67,8 +69,8 @@ def _components(interpreter: Interpreter, given: Arguments) -> Json:
 
 
 def _revise(interpreter: Interpreter, given: Arguments) -> Json:
-    revised, revise = copy_of(given.subject), interpreter.rule_for(given.subject).revise_replicas
-    if revise is None:
+    revised, rule = copy_of(given.subject), interpreter.rule_for(given.subject)
+    if (revise := rule.revise_replicas) is None or not rule.is_divisible:
         raise Unanswered(f"the replicas of a {revised['kind']} cannot be divided")
     if given.replicas is None:
         raise Unanswered("it needs a replica count")
@@ -132,7 +134,8 @@ def run(operation: Operation, interpreter: Interpreter, given: Arguments) -> Ans
     try:
         if scripted := run_script(interpreter.scripts, operation.name, given):
             return Answer(*scripted)
-        link = interpreter.answered_by(given.subject, operation.field)
+        is_whole = operation.field == "get_replicas" and not interpreter.rule_for(given.subject).is_divisible
+        link = interpreter.answered_by(given.subject, "is_divisible" if is_whole else operation.field)
         return Answer(link or "no link, so this is the default", operation.run(interpreter, given))
     except UnreadableObject as error:
         raise Unanswered(str(error)) from None

@@ -5,6 +5,7 @@ from collections import Counter
 from karmada_py.cli.reports.phrases import counted, name_of, placement, print_use
 from karmada_py.cli.reports.quotas import print_quotas
 from karmada_py.cli.reports.terminal import MOST_ROWS, Report, warn
+from karmada_py.engine.simulation.kinds import kinds_without_crd, still_divided
 from karmada_py.engine.simulation.plan import Movement, Plan, Verdict, verdict_of
 from karmada_py.engine.simulation.workload import SimulatedWorkload, why_undecided
 
@@ -12,12 +13,18 @@ _ORDER = list(Verdict)
 
 
 def print_warnings(report: Report, plan: Plan, namespace: str) -> None:
-    _warn_of_each(report, list(plan.warnings()), "Warning")
+    _warn_of_each(report, [*plan.warnings(), *still_divided(plan)], "Warning")
     excluded = [
         f"{policy} selects what is not propagated, as {why}: {report.listed([name_of(key, namespace) for key in keys])}"
         for (policy, why), keys in plan.excluded().items()
     ]
     _warn_of_each(report, excluded, "Note")
+    if kinds := kinds_without_crd(plan):
+        warn(
+            f"no CRD was given for {report.listed(kinds)}; if it has a scale subresource, the operator counts and "
+            "divides replicas where this plan makes whole copies, so add it with -f",
+            "Note",
+        )
     if unasked := plan.unasked_extenders():
         names = report.listed(unasked)
         warn(

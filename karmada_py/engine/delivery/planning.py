@@ -106,6 +106,7 @@ class _Planner:
         self._placed = targets_of(given.binding)
         self._follows = self._spec.placement is None and not self._placed
         has_count = given.rule.revise_replicas is not None and not self._spec.components
+        has_count &= given.rule.is_divisible or self._spec.replicas > 0
         self._is_counted = has_count and (self._spec.placement is not None or any(self._placed.values()))
         scheduled = find_condition(given.binding.status.conditions, SCHEDULED)
         self._is_refused = scheduled is not None and scheduled.status == "False"

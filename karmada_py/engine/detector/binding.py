@@ -122,6 +122,8 @@ def _size(template: Template, existing: Binding | None) -> dict[str, Any]:
     """What was divided before its kind had components keeps its replicas, or each part would grow to the whole."""
     if template.components and not (existing and Request.of(existing).has_replicas and is_in_parts(existing)):
         return {"replicas": 0, "replica_requirements": None, "components": template.components}
+    if not template.is_divisible and not (existing and existing.spec.replicas):
+        return {"replicas": 0, "replica_requirements": None, "components": ()}
     return {"replicas": template.replicas, "replica_requirements": template.requirements, "components": ()}
 
 

@@ -66,6 +66,8 @@ class State:
     """The override policies, as far as they change images."""
     with_init_containers: dict[TemplateKey, Json] = field(default_factory=dict)
     """The manifests of the templates that have any."""
+    defined_kinds: set[tuple[str, str]] = field(default_factory=set)
+    """The group and kind of each CustomResourceDefinition."""
 
     @property
     def workload_keys(self) -> set[TemplateKey]:
@@ -94,6 +96,7 @@ def read_state(objects: Objects, config: OperatorConfig, now: datetime, deleted:
     for key, obj in objects.items():
         if key[:2] == _CRD and isinstance(obj, dict):
             interpreter.learn(obj)
+            state.defined_kinds.add((str(dig(obj, "spec", "group")), str(dig(obj, "spec", "names", "kind"))))
     for key, obj in objects.items():
         try:
             if key not in deleted:

@@ -123,6 +123,21 @@ _RULES = {
     ("apiregistration.k8s.io", "APIService"): KindRule(diagnose=tolerated(health.api_service)),
 }
 
+# These CRDs' `scale` subresource counts shards, the members of a quorum or the machines of one cluster.
+_NOT_DIVISIBLE = {
+    "cluster.x-k8s.io": ("MachineDeployment", "MachinePool", "MachineSet"),
+    "controlplane.cluster.x-k8s.io": ("KubeadmControlPlane",),
+    "druid.gardener.cloud": ("Etcd",),
+    "etcd.aenix.io": ("EtcdCluster",),
+    "k8s.mariadb.com": ("MariaDB",),
+    "kafka.strimzi.io": ("KafkaConnector", "KafkaNodePool"),
+    "monitoring.coreos.com": ("Alertmanager", "Prometheus", "PrometheusAgent", "ThanosRuler"),
+    "operator.victoriametrics.com": ("VMAgent", "VMAlertmanager"),
+    "postgresql.cnpg.io": ("Cluster",),
+    "solr.apache.org": ("SolrCloud",),
+}
+_RULES |= {(group, kind): KindRule(is_divisible=False) for group, kinds in _NOT_DIVISIBLE.items() for kind in kinds}
+
 # The module of `projects` for each API group. It is imported when the group is first seen.
 _PROJECTS = {
     "apps.kruise.io": "kruise",

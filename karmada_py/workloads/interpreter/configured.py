@@ -37,7 +37,9 @@ class ConfiguredKinds:
             limit = rest.replica_field.limit if rest.replica_field else None
             rule = rule.with_replicas(ReplicaField(path, limit=limit))
         if custom.replicas:
-            rule = replace(rule, get_components=None)
+            rule = replace(rule, get_components=None, is_divisible=True)
+        if custom.divisible is not None:
+            rule = replace(rule, is_divisible=custom.divisible)
         if custom.components:
             rule = rule.with_components(custom.components)
         if custom.pod_template:

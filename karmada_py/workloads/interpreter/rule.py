@@ -41,6 +41,11 @@ class KindRule:
     """
     revise_replicas: Callable[[Json, int], None] | None = None
     """ReviseReplica: sets the count in the manifest. Without this, replicas cannot be divided among clusters."""
+    is_divisible: bool = True
+    """False if the count is not of interchangeable pods, as a quorum's is not. Each cluster then gets a whole copy.
+
+    The operations on replicas still answer, for an object that was divided before its kind had this rule.
+    """
     prune: Callable[[Json], None] = lambda manifest: None
     """Prune: removes from the manifest what is true only of the host."""
     retain: Callable[[Json, Json], None] = lambda manifest, live: None

@@ -73,6 +73,7 @@ class ScriptedKinds:
         # With nothing to count the replicas, every cluster's share would be 0.
         for script in scripts.get(Operation.REVISE, ()) if rest.has_replicas or Operation.REPLICAS in scripts else ():
             changes["revise_replicas"] = partial(_in_place, partial(self.calls.revise, script))
+            changes["is_divisible"] = True
         for script in scripts.get(Operation.RETAIN, ()):
             changes["retain"] = partial(_in_place, partial(self.calls.retain, script))
         if Operation.DEPENDENCIES in scripts:

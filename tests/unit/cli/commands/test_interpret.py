@@ -27,6 +27,8 @@ def test_the_first_link_that_knows_an_operation_is_named(cli, file):
     assert ask(CACHE) == ("no link, so this is the default", 0)
     assert ask(CACHE, "-f", file(CRD)) == ("the CRD's scale subresource", 2)
     assert ask(CACHE, "-f", file(CRD), "--config", config) == ("the config's customKinds", 4)
+    whole = file({"customKinds": [{"group": "example.io", "kind": "Cache", "divisible": False}]})
+    assert ask(CACHE, "-f", file(CRD), "--config", whole) == ("the config's customKinds", 0)
 
 
 def test_replicas_are_revised_and_statuses_summed(cli, file):
