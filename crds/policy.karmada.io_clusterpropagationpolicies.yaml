@@ -588,6 +588,14 @@ spec:
                   replicaScheduling:
                     description: How many replicas each cluster gets. Unset means that each gets all of them.
                     properties:
+                      indexedJobs:
+                        description: Whole, the default, runs an Indexed Job on one cluster. Divided gives each cluster a
+                          range of the indexes, and the program must add `JOB_COMPLETION_INDEX_OFFSET` to its index. An addition
+                          to Karmada's API.
+                        enum:
+                        - Whole
+                        - Divided
+                        type: string
                       replicaDivisionPreference:
                         description: Aggregated packs replicas into few clusters. Weighted, the default, shares them by weight.
                         enum:

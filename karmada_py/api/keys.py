@@ -119,7 +119,15 @@ FINISHED_UID = "scheduling.karmada-py.io/finished-uid"
 seen to finish, so that a new template of the same name does not count as finished."""
 
 INDEXED = "scheduling.karmada-py.io/indexed"
-"""The detector writes this annotation, as `true`, on the binding of an Indexed Job, which must not be divided."""
+"""The detector writes this annotation, as `true`, on the binding of an Indexed Job, which by default runs whole."""
+
+DIVIDES_INDEXES = "scheduling.karmada-py.io/divides-indexes"
+"""The detector writes this annotation, as `true`, on the binding of an Indexed Job whose policy had `indexedJobs:
+Divided` when the Job was first placed."""
+
+INDEX_OFFSET = "scheduling.karmada-py.io/index-offset"
+"""The binding controller writes this annotation on each part of a divided Indexed Job. The value is the index of the
+whole Job that the part's index 0 stands for."""
 
 GRANTED_COMPONENTS = "scheduling.karmada-py.io/granted-components"
 """The scheduler writes this annotation on a binding that has components. The value is JSON with what the pods of each

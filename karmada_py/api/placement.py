@@ -107,6 +107,9 @@ class ReplicaSchedulingStrategy(Model):
     """Aggregated packs replicas into few clusters. Weighted, the default, shares them by weight."""
     weight_preference: ClusterPreferences | None = None
     """The weights, for Weighted."""
+    indexed_jobs: Literal["", "Whole", "Divided"] = ""
+    """Whole, the default, runs an Indexed Job on one cluster. Divided gives each cluster a range of the indexes, and
+    the program must add `JOB_COMPLETION_INDEX_OFFSET` to its index. An addition to Karmada's API."""
 
     @model_validator(mode="after")
     def _apply_defaults(self) -> Self:

@@ -5,7 +5,7 @@ from typing import Any
 from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.workloads.interpreter.chain import Interpreter
-from karmada_py.workloads.interpreter.jobs import revise_completions
+from karmada_py.workloads.interpreter.jobs import revise_completions, set_index_offset
 from karmada_py.workloads.member_state import MemberObjectState
 from karmada_py.workloads.metadata import without_bookkeeping
 from karmada_py.workloads.template import Template
@@ -24,7 +24,12 @@ _MANAGED_BY_HELM = (keys.APP_MANAGED_BY, "Helm")
 
 
 def member_manifest(
-    template: Template, interpreter: Interpreter, *, replicas: int | None = None, completions: int | None = None
+    template: Template,
+    interpreter: Interpreter,
+    *,
+    replicas: int | None = None,
+    completions: int | None = None,
+    index_offset: int | None = None,
 ) -> Json:
     """The object before overrides. `replicas` and a Job's `completions` are this member's part; None keeps all."""
     manifest = template.load()
@@ -41,6 +46,11 @@ def member_manifest(
         rule.revise_replicas(manifest, replicas)
     if completions is not None:
         revise_completions(manifest, completions)
+    if index_offset is not None:
+        set_index_offset(manifest, index_offset)
+        state = MemberObjectState.of(manifest)
+        state.index_offset = index_offset
+        return state.written_to(manifest)
     return manifest
 
 

@@ -35,6 +35,7 @@ class MemberObjectState(StoredState):
     cluster_binding_name = optional_text(keys.CLUSTER_BINDING_NAME)
     work_namespace = text(keys.WORK_NAMESPACE)
     work_name = text(keys.WORK_NAME)
+    index_offset = count(keys.INDEX_OFFSET)
     is_made_for_workloads = flag(keys.MADE_FOR_WORKLOADS)
 
     # How to apply it

@@ -84,6 +84,8 @@ class Template:
     """Whether it is a Job with `completionMode: Indexed`."""
     components: tuple[Component, ...] = ()
     """Its pod templates, if its kind has several. They take the place of `replicas` and `requirements`."""
+    has_index_rules: bool = False
+    """Whether it is an Indexed Job with a `successPolicy` or `maxFailedIndexes`, which cannot be divided."""
 
     @property
     def revision(self) -> str:

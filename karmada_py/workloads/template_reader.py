@@ -13,7 +13,7 @@ from karmada_py.api.keys import ORPHAN_FINALIZER
 from karmada_py.workloads.fields import UnreadableObject, dig, group_of, objects_at, read
 from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.interpreter.components import with_valid_names
-from karmada_py.workloads.interpreter.jobs import is_indexed_job
+from karmada_py.workloads.interpreter.jobs import has_index_rules, is_indexed_job
 from karmada_py.workloads.metadata import without_bookkeeping
 from karmada_py.workloads.ownership import has_own_status_writer, host_chosen_fields, last_written
 from karmada_py.workloads.template import Owner, Template, TemplateKey, metadata_text, required_text
@@ -27,6 +27,7 @@ def read_template(raw: Json, interpreter: Interpreter, keep_manifest: bool = Fal
     pod_spec = read(raw, rule.pod_spec, dict) if rule.pod_spec else None
     created, written = _times(raw)
     terminating = raw["metadata"].get("deletionTimestamp") is not None
+    is_indexed = is_indexed_job(raw)
     return Template(
         key=TemplateKey(sys.intern(group_of(api_version)), kind, sys.intern(metadata_text(raw, "namespace")), name),
         api_version=api_version,
@@ -50,7 +51,8 @@ def read_template(raw: Json, interpreter: Interpreter, keep_manifest: bool = Fal
         host_writes_status=has_own_status_writer(raw),
         manifest=_manifest(raw) if keep_manifest else None,
         orphans_dependents=terminating and ORPHAN_FINALIZER in (read(raw, ("metadata", "finalizers"), list) or ()),
-        is_indexed=is_indexed_job(raw),
+        is_indexed=is_indexed,
+        has_index_rules=is_indexed and has_index_rules(raw),
         components=with_valid_names(rule.get_components(raw)) if rule.get_components else (),
     )
 

@@ -36,6 +36,8 @@ SPELLINGS = [
     (BindingState.template_revision, "0123abcd", OURS + "template-revision", "0123abcd"),
     (BindingState.mobility, Mobility.ANCHORED, OURS + "mobility", "anchored"),
     (BindingState.is_indexed, True, OURS + "indexed", "true"),
+    (BindingState.divides_indexes, True, OURS + "divides-indexes", "true"),
+    (MemberObjectState.index_offset, 0, OURS + "index-offset", "0"),
     (BindingState.placement_key, "{}", "policy.karmada.io/applied-placement", "{}"),
     (BindingState.clusters_summary, "", OURS + "clusters", ""),
     (BindingState.is_scaled_to_zero, True, OURS + "scaled-to-zero", "true"),

@@ -21,6 +21,7 @@ from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.events import Subject
 from karmada_py.manager.context import ControllerContext
+from karmada_py.workloads.member_state import MemberObjectState
 
 _VERDICT_SECONDS = 0.5
 _LOOK_AGAIN_SECONDS = 2.0
@@ -96,6 +97,9 @@ def _placed_as(binding: Binding, works: dict[str, TrackedWork]) -> Binding:
     ):
         state.placement_key = canonical(placement)
         state.clusters_summary = ""  # the scheduler keeps it current once it is there
+    if state.is_indexed:
+        offsets = (MemberObjectState.of(each.manifest).index_offset for each in works.values())
+        state.divides_indexes = None not in offsets
     if set(counts.values()) == {0}:
         state.is_scaled_to_zero = True
     clusters = tuple(TargetCluster(name=cluster, replicas=count or 0) for cluster, count in counts.items())

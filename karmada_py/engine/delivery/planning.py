@@ -1,7 +1,7 @@
 """Decides, from a binding and its member objects, what each cluster should hold now. It does no I/O."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from karmada_py.api.conditions import SCHEDULED, is_observed_by_scheduler
 from karmada_py.api.failover import DIRECT_PURGE_MODES
 from karmada_py.api.meta import find_condition
 from karmada_py.engine.delivery.destination import Destination
+from karmada_py.engine.delivery.index_ranges import index_ranges
 from karmada_py.engine.delivery.moves import Move, ObservedObject, Purge, ScaleUp, plan_move
 from karmada_py.engine.delivery.tracked_work import AUTOSCALED_REPLICAS, TrackedWork
 from karmada_py.engine.delivery.work_state import Retirement
@@ -64,6 +65,8 @@ class DesiredWork:
     is_frozen: bool = False
     """It gets no more changes from the template, so that a bad one cannot break what a move falls back on."""
     scale_up: ScaleUp | None = None
+    index_offset: int | None = None
+    """For a part of a divided Indexed Job, the first of its indexes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +120,8 @@ class _Planner:
     def plan(self) -> DeliveryPlan:
         observed = self._observed()
         targets = self._targets(observed)
-        completions = self._completions(targets)
+        ranges = self._index_ranges(targets)
+        completions = {name: len(ranges[name]) for name in targets} if ranges else self._completions(targets)
         lacks_completions = bool(completions) and sum(completions.values()) < self._all_completions()
         is_decided = self._is_decided and not lacks_completions and not any(map(self._is_leaving, self._placed))
         total = self._template.replicas if self._is_counted else 1
@@ -126,6 +130,9 @@ class _Planner:
         for name in sorted({*result.move.counts, *observed, *self._input.works, *self._input.required}):
             if not self._is_let_go(name):
                 self._settle(name, result, targets, completions.get(name))
+        for name in ranges.keys() & result.desired.keys():
+            indexes = ranges[name]
+            result.desired[name] = replace(result.desired[name], completions=len(indexes), index_offset=indexes.start)
         return result
 
     def _settle(self, name: str, result: DeliveryPlan, targets: Mapping[str, int], completions: int | None) -> None:
@@ -233,13 +240,33 @@ class _Planner:
     def _all_completions(self) -> int:
         return job_completions(self._template.load()) or 0
 
+    def _index_ranges(self, targets: Mapping[str, int]) -> dict[str, range]:
+        """Empty unless this is an Indexed Job that is divided with offsets."""
+        if not self._template.is_indexed or not BindingState.of(self._input.binding).divides_indexes:
+            return {}
+        total, parts = self._all_completions(), self._parts()
+        is_own = all(each.is_of(self._template.uid) for each in self._input.works.values())
+        if not is_own and max((each.stop for each in parts.values()), default=total) != total:
+            parts = {}  # they are those of an earlier Job of this name
+        return parts | index_ranges(total, targets, {name: parts[name] for name in targets if name in parts})
+
+    def _parts(self) -> dict[str, range]:
+        return {
+            name: range(offset, offset + (job_completions(manifest) or 0))
+            for name, manifest in self._manifests().items()
+            if (offset := MemberObjectState.of(manifest).index_offset) is not None
+        }
+
+    def _manifests(self) -> dict[str, Json]:
+        return {**self._input.strays, **{name: each.manifest for name, each in self._input.works.items()}}
+
     def _completions(self, targets: Mapping[str, int]) -> dict[str, int]:
         """A divided Job's. A Job's completions cannot change, so new Jobs divide what the others do not cover."""
         placement = self._spec.placement
         is_divided = placement is not None and Strategy.of(placement) is not Strategy.DUPLICATED
         if self._template.key[:2] != JOB or not is_divided or not (total := self._all_completions()):
             return {}
-        existing = {**self._input.strays, **{name: each.manifest for name, each in self._input.works.items()}}
+        existing = self._manifests()
         if len({*targets, *existing}) == 1 and self._template.is_indexed:
             return {}  # it is whole, and can be resized
         fixed = {name: job_completions(existing[name]) or 0 for name in targets if name in existing}

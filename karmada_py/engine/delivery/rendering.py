@@ -101,7 +101,13 @@ class Renderer:
         labels = self._id_labels(namespace, old)
         preserved = self._preserved_labels(cluster.metadata.name, old)
         replicas = max(desired.scale_up.to, desired.replicas or 0) if desired.scale_up else desired.replicas
-        manifest = member_manifest(self.template, self.interpreter, replicas=replicas, completions=desired.completions)
+        manifest = member_manifest(
+            self.template,
+            self.interpreter,
+            replicas=replicas,
+            completions=desired.completions,
+            index_offset=desired.index_offset,
+        )
         overridden = apply_overrides(
             manifest,
             self.overrides,

@@ -55,7 +55,7 @@ def _build(
     template: Template, policy: Policy | None, existing: Binding | None, name: str, from_policy: dict[str, Any]
 ) -> Binding:
     existing = existing and inherited(template, existing)
-    metadata = _metadata(template, policy, existing.metadata if existing else None)
+    metadata = _metadata(template, policy, existing)
     spec = _from_template(template, existing) | from_policy
     if existing is None:
         kind = ResourceBinding if template.key.namespace else ClusterResourceBinding
@@ -74,11 +74,14 @@ def _without(entries: dict[str, str], unwanted: tuple[str, ...]) -> dict[str, st
     return {key: value for key, value in entries.items() if key not in unwanted}
 
 
-def _metadata(template: Template, policy: Policy | None, old: ObjectMeta | None) -> dict[str, Any]:
+def _metadata(template: Template, policy: Policy | None, existing: Binding | None) -> dict[str, Any]:
+    old = existing.metadata if existing else None
     labels = dict(old.labels) if old else {}
     state = BindingState(old.annotations if old else {})
     state.template_revision = template.revision
     state.mobility, state.is_indexed = _mobility(template), template.is_indexed
+    if template.is_indexed or state.divides_indexes:
+        state.divides_indexes = _divides_indexes(template, policy, existing)
     annotations = dict(state.annotations)
     if policy:
         labels = _without(labels, CLAIM_LABELS) | claim_labels(policy)
@@ -89,6 +92,16 @@ def _metadata(template: Template, policy: Policy | None, old: ObjectMeta | None)
         labels[id_label] = derived_id(*template.key)
     owners = _owners(template, old.owner_references if old else ())
     return {"labels": labels, "annotations": annotations, "owner_references": owners}
+
+
+def _divides_indexes(template: Template, policy: Policy | None, existing: Binding | None) -> bool:
+    """It is settled once the Job is placed, since neither its pods' environment nor its completions can change."""
+    if not template.is_indexed or template.has_index_rules:
+        return False
+    if existing and (existing.spec.clusters or existing.spec.graceful_eviction_tasks):
+        return BindingState.of(existing).divides_indexes
+    scheduling = policy.spec.placement.replica_scheduling if policy else None
+    return scheduling is not None and scheduling.replica_scheduling_type == scheduling.indexed_jobs == "Divided"
 
 
 def _mobility(template: Template) -> Mobility:

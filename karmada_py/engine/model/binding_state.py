@@ -67,6 +67,7 @@ class BindingState(StoredState):
     """None for a binding that Karmada made."""
     mobility = Annotation(keys.MOBILITY, Mobility, str, absent=Mobility.FREE)
     is_indexed = flag(keys.INDEXED)
+    divides_indexes = flag(keys.DIVIDES_INDEXES)
 
     # The scheduler's
     placement_key = text(keys.APPLIED_PLACEMENT)

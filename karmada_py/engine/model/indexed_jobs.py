@@ -1,4 +1,4 @@
-"""Indexed Jobs are not divided: each part would count its indexes from 0, so some would run twice and others never."""
+"""An Indexed Job is divided only if its policy opts in, since each part counts its indexes from 0."""
 
 from karmada_py.api.binding import Binding
 from karmada_py.engine.model.binding_state import BindingState
@@ -9,12 +9,12 @@ INDEXED_JOB_DIVIDED = "IndexedJobDivided"
 
 def stays_whole(binding: Binding) -> bool:
     """A Job's `completions` cannot change, so parts that exist already cannot be put together."""
-    return BindingState.of(binding).is_indexed and not is_in_parts(binding)
+    return _lacks_offsets(binding) and not is_in_parts(binding)
 
 
 def division_warning(binding: Binding) -> str:
-    """Empty unless this is an Indexed Job in parts."""
-    if not BindingState.of(binding).is_indexed or not is_in_parts(binding):
+    """Empty unless this is an Indexed Job in parts that have no offsets."""
+    if not _lacks_offsets(binding) or not is_in_parts(binding):
         return ""
     return (
         "This Indexed Job is divided among clusters, and each part counts its indexes from 0, so some indexes run more "
@@ -31,6 +31,11 @@ def is_in_parts(binding: Binding) -> bool:
         for task in spec.graceful_eviction_tasks
     )
     return (len(holders) > 1 or is_part_moving) and _was_divided(binding)
+
+
+def _lacks_offsets(binding: Binding) -> bool:
+    state = BindingState.of(binding)
+    return state.is_indexed and not state.divides_indexes
 
 
 def _was_divided(binding: Binding) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, objects_at
+from karmada_py.workloads.interpreter.member_status import PART_SIZE
 from karmada_py.workloads.template import Template
 
 _Members = dict[str, Json]
@@ -140,6 +141,9 @@ def job(template: Template, raw: Json, members: _Members) -> Json:
     if failed and not failure:
         time = _latest((_condition(members[cluster], "Failed") for cluster in failed), "lastTransitionTime")
         failure = _job_condition("FailureTarget", "JobFailed", f"The Job failed in {', '.join(failed)}.", time)
+    if ended and not failure and (unrun := _unrun_indexes(raw, members)):
+        message = f"Every part has ended, but {unrun} indexes were in none of them."
+        failure = _job_condition("FailureTarget", "IndexesNotRun", message, _latest(members.values(), "completionTime"))
     if failure:
         status["conditions"] = [failure, failure | {"type": "Failed"}] if ended else [failure]
     elif ended:
@@ -150,6 +154,13 @@ def job(template: Template, raw: Json, members: _Members) -> Json:
         time = _latest((_condition(member, "Suspended") for member in members.values()), "lastTransitionTime")
         status["conditions"] = [_job_condition("Suspended", "JobSuspended", "The Job is suspended.", time)]
     return status
+
+
+def _unrun_indexes(raw: Json, members: _Members) -> int:
+    """The parts of a divided Indexed Job keep their sizes, so one that was enlarged has indexes that nothing runs."""
+    if not all(PART_SIZE in member for member in members.values()):
+        return 0
+    return max(int(dig(raw, "spec", "completions") or 0) - int(_sums([PART_SIZE], members)[PART_SIZE]), 0)
 
 
 def _job_condition(name: str, reason: str, message: str, time: str | None) -> Json:

@@ -63,7 +63,7 @@ _RULES = {
         prune=pruning.job,
         retain=retention.job,
         diagnose=tolerated(health.job),
-        reflect_status=member_status.only("active", "ready", "succeeded", "failed", "startTime", "completionTime"),
+        reflect_status=member_status.job,
         aggregate_status=aggregation.job,
         as_single_cluster=single_cluster.job,
     )

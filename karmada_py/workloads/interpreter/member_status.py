@@ -6,6 +6,9 @@ from karmada_py.api.base import Json
 from karmada_py.workloads.fields import dig, objects_at
 from karmada_py.workloads.member_state import MemberObjectState
 
+PART_SIZE = "indexes"
+"""The field of a reflected status that says how many indexes a part of a divided Indexed Job has."""
+
 _CONDITION_FIELDS = ("type", "status", "reason", "lastTransitionTime")
 
 
@@ -27,6 +30,12 @@ def only(*names: str) -> Callable[[Json, bool], Json]:
         return reflected
 
     return reflect
+
+
+def job(live: Json, is_healthy: bool) -> Json:
+    status = only("active", "ready", "succeeded", "failed", "startTime", "completionTime")(live, is_healthy)
+    is_part = MemberObjectState.of(live).index_offset is not None
+    return status | {PART_SIZE: dig(live, "spec", "completions") or 0} if is_part else status
 
 
 def rollout(pod_counts: Sequence[str]) -> Callable[[Json, bool], Json]:

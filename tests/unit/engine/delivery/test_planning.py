@@ -63,6 +63,33 @@ def test_a_jobs_completions_go_to_a_new_cluster_or_stay_where_they_are():
     assert (stuck.lacks_completions, stuck.move.held) == (True, ("b",))
 
 
+def test_the_parts_of_an_indexed_job_keep_their_ranges_and_a_new_one_takes_over_a_lost_one():
+    job = workload("Job", parallelism=3, completions=9, completionMode="Indexed")
+
+    def desired(clusters, shares):
+        bound = binding(job, clusters)
+        bound = bound.replace(metadata=bound.metadata.replace(annotations={keys.DIVIDES_INDEXES: "true"}))
+        return planned(job, bound, shares).desired
+
+    first = desired({"a": 1, "b": 2}, {})
+    assert [(each.index_offset, each.completions) for each in first.values()] == [(0, 3), (3, 6)]
+    moved = desired({"b": 1, "c": 2}, first)
+    assert [(each.index_offset, each.completions) for each in moved.values()] == [(0, 3), (3, 6), (0, 3)]
+    [container] = delivered(job, "b", first["b"]).manifest["spec"]["template"]["spec"]["containers"]
+    assert container["env"] == [{"name": "JOB_COMPLETION_INDEX_OFFSET", "value": "3"}]
+
+
+def test_an_indexed_job_whose_parts_left_indexes_out_has_not_succeeded():
+    def outcome(completions):
+        job = template(workload("Job", completions=completions, completionMode="Indexed"))
+        part = workload("Job", completions=3) | {"status": {"conditions": [{"type": "Complete", "status": "True"}]}}
+        part["metadata"]["annotations"] = {keys.INDEX_OFFSET: "0"}
+        done = KINDS.reflect_status(part)
+        return KINDS.aggregate_status(job, {"a": done, "b": done})["conditions"][-1]["reason"]
+
+    assert (outcome(6), outcome(8)) == ("Completed", "IndexesNotRun")
+
+
 def test_a_held_copy_does_not_follow_the_template():
     old = delivered(WEB, "a", DesiredWork(4))
     changed = workload(replicas=4, minReadySeconds=9)

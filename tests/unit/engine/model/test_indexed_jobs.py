@@ -148,6 +148,26 @@ def test_one_that_is_divided_already_stays_so_with_a_warning(fleet, in_parts):
     assert place(failed_over(kept, "b"), changed(fleet, cluster("c", 100))) == {"a": 3, "c": 3}
 
 
+OFFSETS = {"replicaScheduling": {"indexedJobs": "Divided"}}
+
+
+def test_a_policy_can_opt_in_to_dividing_it(fleet):
+    placed = scheduled(bound(job(), OFFSETS), fleet)
+    assert (targets_of(placed), is_warned(placed)) == ({"a": 3, "b": 3}, False)
+    assert not is_warned(scheduled(bound(job(), EVEN, placed), fleet))
+
+
+def test_opting_in_is_too_late_for_one_that_runs(fleet, in_parts):
+    assert place(bound(job(), OFFSETS, scheduled(bound(job(), EVEN), fleet)), fleet) == {"b": 6}
+    assert is_warned(scheduled(bound(job(), OFFSETS, in_parts), fleet))
+
+
+def test_one_whose_outcome_needs_all_its_indexes_stays_whole(fleet):
+    raw = job()
+    raw["spec"]["maxFailedIndexes"] = 0
+    assert place(bound(raw, OFFSETS), fleet) == {"b": 6}
+
+
 def test_created_again_it_is_whole(fleet, in_parts):
     again = scheduled(bound(job(uid="2"), EVEN, scheduled(in_parts, fleet)), fleet)
     assert (targets_of(again), is_warned(again)) == ({"b": 6}, False)
