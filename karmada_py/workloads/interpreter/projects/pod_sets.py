@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -84,9 +85,13 @@ def with_references(rule: KindRule, *sources: References) -> KindRule:
 
 
 def in_pods(pod_sets: PodSets) -> References:
-    return lambda raw: (
-        found for each in pod_sets(Part(raw).at("spec")) for found in pod_references(("spec",), each.template.value)
-    )
+    def references(raw: Json) -> Iterator[Reference]:
+        # The template has been read, so only an override can have spoilt a field, and the member will refuse that.
+        with suppress(UnreadableObject):
+            for each in pod_sets(Part(raw).at("spec")):
+                yield from pod_references(("spec",), each.template.value)
+
+    return references
 
 
 def named(kind: str, *paths: str) -> References:

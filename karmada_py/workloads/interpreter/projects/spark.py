@@ -76,7 +76,8 @@ def _pod_sets(spec: Part) -> list[PodSet]:
 
 def _secret_variables(raw: Json) -> Iterator[Reference]:
     for role in _ROLES:
-        for reference in Part(raw).at(f"spec.{role}.envSecretKeyRefs").value.values():
+        variables = dig(raw, "spec", role, "envSecretKeyRefs")
+        for reference in variables.values() if isinstance(variables, dict) else ():
             yield "Secret", dig(reference, "name")
 
 

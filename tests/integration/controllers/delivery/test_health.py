@@ -147,3 +147,16 @@ def test_a_policy_names_what_it_selects_and_may_not_propagate(stage):
     eventually(said, {"Ready": "Scheduled", "Excluded": "Excluded"})
     stage.host.delete(system)
     eventually(said, {"Ready": "Scheduled"})
+
+
+def test_a_workflow_runs_on_one_member_and_its_outcome_reaches_a_crd_with_no_status_subresource(stage):
+    stage.define("argoproj.io", "Workflow")
+    stage.policy(on("a", "b"), "argoproj.io/v1", "Workflow")
+    spec = {"templates": [{"name": "main", "container": {"resources": {"requests": {"cpu": "10m"}}}}]}
+    workflow = stage.create(ref("argoproj.io/v1", "Workflow", "run", stage.namespace) | {"spec": spec})
+    [name] = eventually(lambda: stage.holders(workflow))
+    for phase in ("Running", "Succeeded"):
+        getattr(stage, name).patch(workflow, {"status": {"phase": phase, "nodes": {"run": {"phase": phase}}}})
+        eventually(lambda: stage.host.get(workflow).get("status"), {"phase": phase})
+    eventually(lambda: stage.health(workflow), {name: "Healthy"})
+    assert stage.holders(workflow) == [name]

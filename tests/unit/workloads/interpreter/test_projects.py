@@ -186,6 +186,7 @@ def test_a_field_that_cannot_be_read_is_named(kind, spec, field):
             "ConfigMap/b Secret/a",
         ),
         ("Kustomization", {"decryption": {"secretRef": {"name": "sops"}}}, "Secret/sops"),
+        ("RayCluster", RAY | {"workerGroupSpecs": "spoilt by an override"}, "ServiceAccount/ray"),
     ],
 )
 def test_dependencies(kind, spec, expected):
