@@ -254,3 +254,28 @@ def test_unjoining_a_dead_member_gives_its_works_up(stage):
     eventually(lambda: stage.host.find(stage.cluster(stage.b)), None)
     eventually(lambda: stage.health(app), {"a": "Healthy"})
     assert stage.works(app) == ["a"]
+
+
+def test_a_divided_cron_job_has_one_copy_before_and_after_a_move(stage):
+    policy = stage.policy(on("a", "b"), "batch/v1", "CronJob")
+    spec = {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": stage.manifest(1, kind="Job")["spec"]}}
+    cron = stage.create({**ref("batch/v1", "CronJob", "web", stage.namespace), "spec": spec})
+
+    [first] = eventually(lambda: stage.holders(cron))
+    assert stage.works(cron) == [first]
+    [other] = {"a", "b"} - {first}
+    stage.place(policy, other)
+    eventually(lambda: stage.holders(cron), [other])
+
+
+def test_each_part_of_a_divided_indexed_job_is_told_its_offset(stage):
+    stage.policy(on("a", "b") | {"replicaScheduling": DIVIDED | {"indexedJobs": "Divided"}}, "batch/v1", "Job")
+    job = stage.app(2, kind="Job", completions=10, completionMode="Indexed")
+
+    eventually(lambda: stage.holders(job), ["a", "b"])
+    for member, offset in ((stage.a, "0"), (stage.b, "5")):
+        spec = member.get(job)["spec"]
+        assert spec["completions"] == 5
+        assert spec["template"]["spec"]["containers"][0]["env"] == [
+            {"name": "JOB_COMPLETION_INDEX_OFFSET", "value": offset}
+        ]
