@@ -8,6 +8,7 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
+from karmada_py.api.customization import ResourceInterpreterCustomization
 from karmada_py.api.kinds import MODELS
 from karmada_py.api.meta import Resource
 from karmada_py.api.policy import Policy
@@ -62,6 +63,13 @@ _COLUMNS: dict[type[Resource], list[Json]] = {
         _column("Workload-Kind", ".spec.workload.manifests[*].kind"),
         _column("Applied", _condition("Applied")),
         _column("Health", ".status.manifestStatuses[*].health"),
+    ],
+    ResourceInterpreterCustomization: [
+        _column("Target-API-Version", ".spec.target.apiVersion"),
+        _column("Target-Kind", ".spec.target.kind"),
+        _column("Ready", _condition("Ready")),
+        _column("Reason", _condition("Ready", "reason")),
+        _column("Message", _condition("Ready", "message"), wide=True),
     ],
     WorkloadRebalancer: [_column("Finished", ".status.finishTime", "date")],
     ElasticQuota: [

@@ -2,6 +2,7 @@
 
 from karmada_py.api.binding import ClusterResourceBinding, ResourceBinding
 from karmada_py.api.cluster import Cluster
+from karmada_py.api.customization import ResourceInterpreterCustomization
 from karmada_py.api.meta import Resource
 from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
 from karmada_py.api.policy import ClusterPropagationPolicy, PropagationPolicy
@@ -23,6 +24,7 @@ MODELS: tuple[type[Resource], ...] = (
     WorkloadRebalancer,
     ElasticQuota,
     FederatedResourceQuota,
+    ResourceInterpreterCustomization,
 )
 
 _BY_TYPE = {(model.KIND.api_version, model.KIND.kind): model for model in MODELS}

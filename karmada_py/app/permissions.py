@@ -38,7 +38,7 @@ def _bindings(verbs: str) -> set[Permission]:
 
 
 _CLUSTER, _POLICY, _WORK = "cluster.karmada.io", "policy.karmada.io", "work.karmada.io"
-_OURS, _APPS = "scheduling.karmada-py.io", "apps.karmada.io"
+_OURS, _APPS, _CONFIG = "scheduling.karmada-py.io", "apps.karmada.io", "config.karmada.io"
 _POLICIES = "propagationpolicies clusterpropagationpolicies"
 
 _EVENTS = _may("create", "", "events")
@@ -48,11 +48,12 @@ _BINDING_STATUS = _may("patch", _WORK, "resourcebindings/status clusterresourceb
 _OVERRIDES = _may("list watch", _POLICY, "overridepolicies clusteroverridepolicies")
 _QUOTAS = _may("list watch", _OURS, "elasticquotas") | _may("list watch", _POLICY, "federatedresourcequotas")
 _CRDS = _may("get list watch", "apiextensions.k8s.io", "customresourcedefinitions")
-_WORKS = _may("list watch", _WORK, "works") | _bindings("") | _CRDS
+_KINDS = _CRDS | _may("list watch", _CONFIG, "resourceinterpretercustomizations")
+_WORKS = _may("list watch", _WORK, "works") | _bindings("") | _KINDS
 
 _NEEDS: Mapping[str, Iterable[set[Permission]]] = {
     "detector": (
-        _CLUSTERS | _OVERRIDES | _CRDS | _bindings("create patch delete"),
+        _CLUSTERS | _OVERRIDES | _KINDS | _bindings("create patch delete"),
         _may("list watch", _POLICY, _POLICIES),
         _may("patch", _POLICY, "propagationpolicies/status clusterpropagationpolicies/status"),
         _may("list watch", "scheduling.k8s.io", "priorityclasses"),
@@ -78,7 +79,13 @@ _NEEDS: Mapping[str, Iterable[set[Permission]]] = {
         _may("get list watch", "", "namespaces") | _may("list watch", _POLICY, "clusteroverridepolicies"),
         _may("list watch create patch", "", "configmaps", "pause", one_object=True),
     ),
-    "status": (_CLUSTERS, _WORKS, _BINDING_STATUS, _may("list watch", "", "namespaces")),
+    "status": (
+        _CLUSTERS,
+        _WORKS,
+        _BINDING_STATUS,
+        _may("list watch", "", "namespaces"),
+        _may("patch", _CONFIG, "resourceinterpretercustomizations/status"),
+    ),
     "dependencies": (_WORKS, _bindings("create patch")),
     "taint-policy": (
         _may("list watch patch", _CLUSTER, "clusters"),

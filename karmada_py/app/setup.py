@@ -47,6 +47,8 @@ def build(names: Collection[str], context: ControllerContext) -> list[Controller
     controllers += [factory(context, informers) for name, factory in _FACTORIES.items() if name in names]
     if "binding" in names:
         controllers.append(_namespace_copies(context, informers))
+    if "status" in names:
+        controllers.append(_script_status(context, informers))
     if context.config.compatibility.success_events:
         controllers = [*_success_events(context, informers, controllers), *controllers]
     operator_metrics.observe_operator(context)
@@ -225,7 +227,7 @@ def _execution(context: ControllerContext, shared: Informers) -> Controller:
     from karmada_py.controllers.execution.pause import Pause
 
     pause = Pause(context, shared.works)
-    return ExecutionController(
+    controller = ExecutionController(
         context,
         works=shared.works,
         destinations=shared.destinations,
@@ -244,12 +246,20 @@ def _execution(context: ControllerContext, shared: Informers) -> Controller:
             pause,
         ),
     )
+    shared.templates.customizations.on_rule_changed.subscribe(controller.on_rule_changed)
+    return controller
 
 
 def _status(context: ControllerContext, shared: Informers) -> Controller:
     from karmada_py.controllers.binding.status import StatusController
 
     return StatusController(context, shared.bindings, shared.templates, shared.works, shared.destinations)
+
+
+def _script_status(context: ControllerContext, shared: Informers) -> Controller:
+    from karmada_py.controllers.interpreter.status import ScriptStatusController
+
+    return ScriptStatusController(context, shared.bindings, shared.templates, shared.works)
 
 
 def _dependencies(context: ControllerContext, shared: Informers) -> Controller:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +17,7 @@ from karmada_py.kube.tasks import start_task
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.interpreter.crd import Definition
+from karmada_py.workloads.interpreter.scripts import ScriptFailed
 from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.template import Template
 from karmada_py.workloads.template_reader import read_template, with_manifest
@@ -25,6 +27,7 @@ log = logging.getLogger(__name__)
 CRDS = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
 _LOOK_AGAIN_SECONDS = 2.0
 _POLL_SECONDS = 0.02
+_RETRY_SECONDS = 60.0
 
 
 class DynamicInformer:
@@ -48,6 +51,8 @@ class DynamicInformer:
         """The permission that is missing, if one is. What has been listed already can still be seen."""
         self.templates: dict[str, dict[str, Template]] = {}
         """By namespace, then name."""
+        self.uninterpreted: set[Key] = set()
+        """The objects on which a script fails. What was last read of them stays in `templates`."""
         self.resource: Resource | None = None
         self.definition: Definition | None = None
         """The CRD that was last seen to serve the kind."""
@@ -56,10 +61,16 @@ class DynamicInformer:
         self._informer: Informer[Template] | None = None
         self._manifests: ManifestLoader | None = None
         self._rule_changed = asyncio.Event()
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
         self._task = start_task(self._run(), f"the watch of {self.kind}")
 
     def stop(self) -> None:
         self._task.cancel()
+
+    def read_again(self) -> None:
+        """For a change of the kind's scripts."""
+        self.settled = False
+        self._rule_changed.set()
 
     def observe(self, raw: Json) -> None:
         if self._informer is not None:
@@ -132,6 +143,7 @@ class DynamicInformer:
             while not self._rule_changed.is_set() and not isinstance(informer.error, NotFound):
                 if informer.synced.is_set() and (self.problem or not self.settled):
                     self._drop_unlisted(informer)
+                self._review_uninterpreted(informer)
                 self._settle(
                     "" if informer.synced.is_set() else str(informer.error), informer.error or definition.error
                 )
@@ -152,7 +164,11 @@ class DynamicInformer:
         return True
 
     def _read(self, raw: Json) -> Template:
-        template = read_template(raw, self._interpreter)
+        try:
+            template = read_template(raw, self._interpreter)
+        except ScriptFailed:
+            self.uninterpreted.add(Key.of(raw))
+            raise
         return with_manifest(template, raw) if self._needs_manifest(template) else template
 
     def _store(self, key: Key, new: Template | None) -> None:
@@ -162,7 +178,22 @@ class DynamicInformer:
             names[key.name] = new
         elif not names:
             del self.templates[key.namespace]
+        if key in self.uninterpreted:
+            self.uninterpreted.remove(key)
+            old = None if new else old  # it has been passed over meanwhile, so it is news even if it has not changed
         self._on_template(old, new)
+
+    def _review_uninterpreted(self, informer: Informer[Template]) -> None:
+        """An informer is silent about the deletion of what it could never read. And a paused script may work again."""
+        if not informer.synced.is_set():
+            return
+        for key in self.uninterpreted - informer.unreadable.keys():
+            self._store(key, None)
+            self._on_state()
+        if self.uninterpreted and self._manifests and time.monotonic() > self._retry_at:
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            for key in self.uninterpreted:
+                self._manifests.load(key)
 
     def _drop_unlisted(self, informer: Informer[Template]) -> None:
         """What an earlier informer saw, and was deleted before this one started."""

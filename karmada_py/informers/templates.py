@@ -9,6 +9,7 @@ from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.engine.detector import Exclusions
 from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.customizations import CustomizationInformer
 from karmada_py.informers.dynamic import DynamicInformer
 from karmada_py.informers.served_kinds import ServedKinds
 from karmada_py.kube.errors import NotFound
@@ -16,7 +17,6 @@ from karmada_py.kube.resource import Key
 from karmada_py.kube.signal import Signal
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.fields import group_of
-from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.interpreter.crd import Definition
 from karmada_py.workloads.template import Api, Template, TemplateKey
 from karmada_py.workloads.wildcard import expand, is_wildcard
@@ -31,7 +31,8 @@ class TemplateInformer:
     """
 
     def __init__(self, context: ControllerContext, bindings: BindingInformer, *, keep_manifests: bool) -> None:
-        self.interpreter = Interpreter(context.config.custom_kinds)
+        self.customizations = CustomizationInformer(context)
+        self.interpreter = self.customizations.interpreter
         self.exclusions = Exclusions(context.config.detector)
         self._keep_manifests = keep_manifests
         self._context, self._bindings = context, bindings
@@ -45,6 +46,7 @@ class TemplateInformer:
         self._kind_changed = Signal[[Api]]()
         self._state_changed = asyncio.Event()
         bindings.subscribe(self._on_binding)
+        self.customizations.on_rule_changed.subscribe(self._on_rule_changed)
         context.on_exit.callback(self._stop)
         context.on_takeover(self._refresh)
 
@@ -86,8 +88,12 @@ class TemplateInformer:
         return self._watches.get((group_of(api[0]), api[1]), {}).get(api[0])
 
     def is_settled(self, key: TemplateKey) -> bool:
-        """False while a list of the kind is under way, so that absence from the cache means nothing yet."""
-        return all(watch.settled for watch in self._watches.get(key[:2], {}).values())
+        """False while a list of the kind is under way, so that absence from the cache means nothing yet.
+
+        It is also False while a script fails on the template, so that nothing is done with what was read before.
+        """
+        watches = self._watches.get(key[:2], {}).values()
+        return all(watch.settled and key[2:] not in watch.uninterpreted for watch in watches)
 
     async def wait_until_settled(self) -> None:
         while not all(watch.settled for watch in filter(None, (self._served, *self._all_watches()))):
@@ -192,6 +198,10 @@ class TemplateInformer:
     def _on_template(self, old: Template | None, new: Template | None) -> None:
         if either := new or old:
             self._changed.emit(either.key, old, new)
+
+    def _on_rule_changed(self, api: Api) -> None:
+        if watch := self.watch_of(api):
+            watch.read_again()
 
     def _on_state(self, api: Api) -> None:
         self._state_changed.set()

@@ -5,6 +5,7 @@ detector:
     - {group: '', resource: namespaces, verbs: [list, watch]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
     - {group: cluster.karmada.io, resource: clusters, verbs: [list, watch]}
+    - {group: config.karmada.io, resource: resourceinterpretercustomizations, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: clusteroverridepolicies, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: clusterpropagationpolicies, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: clusterpropagationpolicies/status, verbs: [patch]}
@@ -46,6 +47,7 @@ binding:
     - {group: '', resource: namespaces, verbs: [list, watch]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
     - {group: cluster.karmada.io, resource: clusters, verbs: [list, watch]}
+    - {group: config.karmada.io, resource: resourceinterpretercustomizations, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: clusteroverridepolicies, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: clusterpropagationpolicies, verbs: [get]}
     - {group: policy.karmada.io, resource: overridepolicies, verbs: [list, watch]}
@@ -63,6 +65,7 @@ execution:
     - {group: '', resource: namespaces, verbs: [get, list, watch]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
     - {group: cluster.karmada.io, resource: clusters, verbs: [list, watch]}
+    - {group: config.karmada.io, resource: resourceinterpretercustomizations, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: clusteroverridepolicies, verbs: [list, watch]}
     - {group: work.karmada.io, resource: clusterresourcebindings, verbs: [list, watch]}
     - {group: work.karmada.io, resource: resourcebindings, verbs: [list, watch]}
@@ -80,6 +83,8 @@ status:
     - {group: '', resource: namespaces, verbs: [list, watch]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
     - {group: cluster.karmada.io, resource: clusters, verbs: [list, watch]}
+    - {group: config.karmada.io, resource: resourceinterpretercustomizations, verbs: [list, watch]}
+    - {group: config.karmada.io, resource: resourceinterpretercustomizations/status, verbs: [patch]}
     - {group: work.karmada.io, resource: clusterresourcebindings, verbs: [list, watch]}
     - {group: work.karmada.io, resource: clusterresourcebindings/status, verbs: [patch]}
     - {group: work.karmada.io, resource: resourcebindings, verbs: [list, watch]}
@@ -92,6 +97,7 @@ dependencies:
   cluster:
     - {group: '', resource: events, verbs: [create]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
+    - {group: config.karmada.io, resource: resourceinterpretercustomizations, verbs: [list, watch]}
     - {group: work.karmada.io, resource: clusterresourcebindings, verbs: [create, list, patch, watch]}
     - {group: work.karmada.io, resource: resourcebindings, verbs: [create, list, patch, watch]}
     - {group: work.karmada.io, resource: works, verbs: [list, watch]}
@@ -132,6 +138,7 @@ quota:
     - {group: '', resource: events, verbs: [create]}
     - {group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch]}
     - {group: cluster.karmada.io, resource: clusters, verbs: [list, watch]}
+    - {group: config.karmada.io, resource: resourceinterpretercustomizations, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: federatedresourcequotas, verbs: [list, watch]}
     - {group: policy.karmada.io, resource: federatedresourcequotas/status, verbs: [patch]}
     - {group: scheduling.karmada-py.io, resource: elasticquotas, verbs: [list, watch]}

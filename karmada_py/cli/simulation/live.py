@@ -10,6 +10,7 @@ from karmada_py.api import keys
 from karmada_py.api.base import Json, format_time
 from karmada_py.api.binding import ClusterResourceBinding, ResourceBinding
 from karmada_py.api.cluster import Cluster
+from karmada_py.api.customization import ResourceInterpreterCustomization
 from karmada_py.api.override import ClusterOverridePolicy, OverridePolicy
 from karmada_py.api.policy import ClusterPropagationPolicy, Policy, PropagationPolicy
 from karmada_py.api.quota import ElasticQuota, FederatedResourceQuota
@@ -58,7 +59,7 @@ async def _read(
             objects = [*policies, *await _list(host, _SCHEDULING)]
         except NotFound:
             raise bad_input(f"{host.connection.server} does not serve Karmada's API; is it the host?") from None
-        for resource in (*_OVERRIDES, *_QUOTAS, _PRIORITY_CLASSES):
+        for resource in (*_OVERRIDES, *_QUOTAS, _PRIORITY_CLASSES, Resource.of(ResourceInterpreterCustomization)):
             objects += await _list_if_allowed(host, resource)
         discovery = Discovery(host)
         policies += (policy.to_json() for policy in more_policies)

@@ -23,6 +23,7 @@ from karmada_py.engine.simulation.advice import SimulatedExtenders
 from karmada_py.engine.simulation.objects import Object, by_key, key_of, lay_over
 from karmada_py.engine.simulation.plan import Plan, make_plan
 from karmada_py.engine.simulation.state import State, read_state
+from karmada_py.lua.runner import LuaRunner
 
 
 class NoHost(BadInput):
@@ -54,13 +55,14 @@ def read_sources(sources: Sources, *, call_extenders: bool | None = None) -> Sta
     now = hosts[0].taken_at if hosts else datetime.now(UTC).replace(microsecond=0)
     objects = by_key(hosts[0].objects if hosts else ())
     extenders, renamed = _extenders(config, call_extenders), dict[PolicyKey, Verdict]()
+    runner = LuaRunner()
     if base.objects:
         lay_over(objects, admit(base.objects, objects, config, renamed), now)
-        applied = replace(_checked(read_state(objects, config, now), base.inputs), extenders=extenders)
+        applied = replace(_checked(read_state(objects, config, now, runner=runner), base.inputs), extenders=extenders)
         objects |= by_key(plan_for(applied).bindings)
     lay_over(objects, admit(files.objects, objects, config, renamed), now)
     deleted = {find_object(reference, sources.namespace, objects) for reference in sources.delete}
-    state = _checked(read_state(objects, config, now, deleted), files.inputs)
+    state = _checked(read_state(objects, config, now, deleted, runner), files.inputs)
     state.extenders, state.renamed = extenders, renamed
     if sources.scheduler_only:
         state = _as_a_scheduler_sees(state, files.inputs)

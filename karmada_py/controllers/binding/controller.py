@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
@@ -37,6 +38,7 @@ from karmada_py.manager.context import ControllerContext
 from karmada_py.telemetry.propagation import context_from, current_traceparent
 from karmada_py.telemetry.spans import annotate, tracer
 from karmada_py.workloads.fields import group_of
+from karmada_py.workloads.interpreter.scripts import ScriptFailed
 from karmada_py.workloads.overrides import OverrideFailed, applicable_overrides
 from karmada_py.workloads.template import Api, Template, TemplateKey
 
@@ -113,8 +115,11 @@ class BindingController:
                 self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
         elif template.manifest is not None and not self._bindings.is_unreadable(Key.of(binding)):
             self._waiting.add(key)
-            if not await self._deliver(template, binding):
-                self._waiting.discard(key)
+            try:
+                if not await self._deliver(template, binding):
+                    self._waiting.discard(key)
+            except ScriptFailed:  # the status controller reports it
+                self._queue.retry(key)
 
     async def _deliver(self, template: Template, binding: Binding) -> bool:
         """Returns whether anything is left waiting."""
@@ -122,6 +127,8 @@ class BindingController:
         works = {cluster: each for cluster, each in all_works.items() if not must_go_first(each)}
         if template.runs_to_completion and not works and binding.spec.resource.uid not in ("", template.uid):
             return False  # the placement is still an earlier template's, and a Job is not moved once it has started
+        if self._awaits_replicas(template, binding):
+            return True
         decided = plan(self._delivery_input(template, binding, works))
         self._wait_for_workloads(key, decided)
         if self._awaits_verdict(key, binding, decided):
@@ -130,13 +137,15 @@ class BindingController:
         interpreter, definition = self._templates.interpreter, self._templates.definition_of(key)
         renderer = Renderer(template, binding, policies, interpreter, self._context.now(), definition)
         clusters = sorted({*decided.desired, *decided.removals, *works} - (all_works.keys() - works.keys()))
+        if interpreter.scripts.knows((template.api_version, key.kind)):
+            self._rehearse(renderer, decided, works)
         outcomes = await asyncio.gather(
             *(self._sync(renderer, decided, cluster, works.get(cluster)) for cluster in clusters),
             return_exceptions=True,
         )
         failures = {}
         for cluster, outcome in zip(clusters, outcomes, strict=True):
-            if isinstance(outcome, ApiError) and not isinstance(outcome, Conflict):
+            if isinstance(outcome, ApiError | ScriptFailed) and not isinstance(outcome, Conflict):
                 self._queue.retry(key)
             elif isinstance(outcome, BaseException) and not isinstance(outcome, OverrideFailed):
                 raise outcome
@@ -153,6 +162,21 @@ class BindingController:
             self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
         is_rolling_out = any(each.dependencies and each.health != "Healthy" for each in self._current(key))
         return bool(decided.move.held or decided.move.scale_ups or failures or is_rolling_out)
+
+    def _awaits_replicas(self, template: Template, binding: Binding) -> bool:
+        """A binding from before its kind had scripts gives each cluster 0 replicas, until it is scheduled again."""
+        if not self._templates.interpreter.scripts.knows((template.api_version, template.key.kind)):
+            return False
+        is_uncounted = bool(binding.spec.clusters) and not any(target.replicas for target in binding.spec.clusters)
+        is_divisible = self._templates.interpreter.rule_of(template).revise_replicas and not template.components
+        return bool(is_divisible and template.replicas and binding.spec.placement and is_uncounted)
+
+    def _rehearse(self, renderer: Renderer, decided: DeliveryPlan, works: Mapping[str, TrackedWork]) -> None:
+        """Raises ScriptFailed before any write. A script that fails on one cluster's share must not change the rest."""
+        for cluster, desired in decided.desired.items():
+            if destination := self._destinations.get(cluster):
+                with suppress(OverrideFailed):
+                    renderer.work(renderer.template.key.name, destination, desired, works.get(cluster))
 
     def _wait_for_workloads(self, key: TemplateKey, decided: DeliveryPlan) -> None:
         for workload in decided.kept_for.values():

@@ -71,6 +71,7 @@ class StatusController:
                 summed = self._with_health(binding.replace(status=self._summary(binding, works)), works)
                 await self._bindings.write_status(binding, summed)
                 self._announce(binding, summed)
+                binding = summed
             if template is None or template.manifest is None or not _is_bound(template.uid, binding):
                 return
             if has_news or self._runs_nowhere(template, binding):
@@ -165,7 +166,8 @@ class StatusController:
             if status and status.get("rolledOut") and (is_short or not _has_all(tracked, binding, targets)):
                 status = status | {"rolledOut": False}  # its share or an override has changed, and the template has not
             statuses[cluster] = status
-        await self._template_status.write(template, statuses, sum(targets.values()))
+        reports = {item.cluster_name: item for item in binding.status.aggregated_status}
+        await self._template_status.write(template, statuses, sum(targets.values()), reports)
 
     def _enqueue(self, key: TemplateKey | None) -> None:
         if key is not None:

@@ -4,7 +4,10 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import orjson
+
 from karmada_py.api.base import Json
+from karmada_py.api.binding import AggregatedStatusItem
 from karmada_py.api.keys import TEMPLATES_ONLY
 from karmada_py.controllers.binding.helm_replica_sets import HelmReplicaSets
 from karmada_py.informers.templates import TemplateInformer
@@ -16,11 +19,13 @@ from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads import helm
+from karmada_py.workloads.interpreter.scripts import ScriptFailed
 from karmada_py.workloads.interpreter.traits import STATUS_GUARDED, is_built_in
 from karmada_py.workloads.template import Template, TemplateKey
 
 _GUARDED_APIS = [(f"{group}/{version}".lstrip("/"), kind) for group, kind in STATUS_GUARDED for version in ("v1", "v2")]
 _LONGEST_WAIT_SECONDS = 600
+_RETRY_SECONDS = 60
 _OVERWRITES_BEFORE_WARNING = 4
 """A few are usual, while admission has not yet seen a new label or an upgraded policy."""
 
@@ -52,8 +57,16 @@ class TemplateStatusWriter:
         self._templates_only.subscribe(self._on_namespace)
         self._replica_sets = HelmReplicaSets(context.client)
         self._contests: dict[TemplateKey, _Contest] = {}
+        self._summed: dict[TemplateKey, tuple[str, int]] = {}
+        """The version that a script's last sum produced, and a hash of the script and of what it was given."""
 
-    async def write(self, template: Template, statuses: Mapping[str, Json | None], placed: int) -> None:
+    async def write(
+        self,
+        template: Template,
+        statuses: Mapping[str, Json | None],
+        placed: int,
+        reports: Mapping[str, AggregatedStatusItem],
+    ) -> None:
         """`statuses` has an entry for each cluster that should hold it, and `placed` is their replicas in all."""
         key, interpreter = template.key, self._templates.interpreter
         if template.terminating or template.finished or interpreter.rule_of(template).aggregate_status is None:
@@ -65,20 +78,45 @@ class TemplateStatusWriter:
         old, as_one_cluster = raw.get("status") or {}, is_templates_only or helm.is_applied_by_helm_or_flux(raw)
         if template.host_writes_status and not self._is_our_turn(template, old):
             return
+        if interpreter.is_summed_by_script(template):
+            items = [
+                reports[name].to_json() | {"status": statuses[name]} for name in sorted(reports) if name in statuses
+            ]
+            await self._write_by_script(template, old, items)
+            return
         status = interpreter.aggregate_status(template, statuses, placed=placed if as_one_cluster else None)
         # Helm 3 reads the ReplicaSet as soon as the Deployment's generation is observed, so that comes second.
         if key[:2] == ("apps", "Deployment") and helm.is_released_by_helm(raw):
             await self._replica_sets.sync(raw, old if status is None else status)
         if status is not None and (changes := merge_patch_between(old, status)):
             await self._patch(template, changes)
-            written = self._templates.get(key, template.api_version)
-            if (contest := self._contests.get(key)) and written and written.manifest is not None:
-                contest.left = written.load().get("status") or {}
+
+    async def _write_by_script(self, template: Template, old: Json, items: list[Json]) -> None:
+        """A script may put the time in its result, so our own write is no reason to run it again."""
+        key, interpreter = template.key, self._templates.interpreter
+        inputs = hash((orjson.dumps(items), interpreter.rule_of(template).aggregate_status))
+        if self._summed.get(key) == (template.resource_version, inputs):
+            return
+        try:
+            changes = merge_patch_between(old, interpreter.aggregate_by_script(template, items))
+        except ScriptFailed:
+            self._look_again(key, _RETRY_SECONDS)
+            return
+        if changes and (written := await self._patch(template, changes)) and written.digest == template.digest:
+            self._summed[key] = written.resource_version, inputs
+
+    async def _patch(self, template: Template, changes: Json) -> Template | None:
+        await self._send(template, changes)
+        written = self._templates.get(template.key, template.api_version)
+        if (contest := self._contests.get(template.key)) and written and written.manifest is not None:
+            contest.left = written.load().get("status") or {}
+        return written
 
     def forget(self, key: TemplateKey) -> None:
         self._contests.pop(key, None)
+        self._summed.pop(key, None)
 
-    async def _patch(self, template: Template, changes: Json) -> None:
+    async def _send(self, template: Template, changes: Json) -> None:
         try:
             await self._templates.patch(template, {"status": changes}, subresource="status")
         except NotFound:

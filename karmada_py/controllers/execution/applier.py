@@ -1,7 +1,7 @@
 """Puts one Work's objects on a member, or takes them off, always behind a check of ownership."""
 
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -24,6 +24,7 @@ from karmada_py.workloads.drift import covers, fingerprint
 from karmada_py.workloads.fields import dig, group_kind
 from karmada_py.workloads.interpreter import traits
 from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.scripts import ScriptFailed
 from karmada_py.workloads.takeover import is_inherited
 from karmada_py.workloads.template import TemplateKey
 
@@ -99,8 +100,9 @@ class Applier:
         now = _state(manifest, found, scaled)
         # After a start nothing is known, and a comparison saves applying everything once more.
         if key not in self.applied.in_step and not is_inherited(found):
-            wanted = self.interpreter.retain(manifest, found, autoscaled=scaled)
-            self.applied.in_step[key] = now if covers(found, wanted) else ""
+            with suppress(ScriptFailed):  # the apply meets it again, and reports it
+                wanted = self.interpreter.retain(manifest, found, autoscaled=scaled)
+                self.applied.in_step[key] = now if covers(found, wanted) else ""
         return ObjectDiff(resource, manifest, found, is_ours, self.applied.in_step.get(key) == now, scaled)
 
     async def apply(self, diff: ObjectDiff) -> Json:

@@ -15,6 +15,7 @@ from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.resource import Key
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.template import Api
 
 
 class ExecutionController:
@@ -33,7 +34,7 @@ class ExecutionController:
         gate: DependencyGate,
         namespaces: MemberNamespaces,
     ) -> None:
-        self._members, self._pause, self._namespaces = members, pause, namespaces
+        self._members, self._pause, self._namespaces, self._works = members, pause, namespaces, works
         self._new_executor = partial(
             MemberExecutor,
             context,
@@ -61,6 +62,12 @@ class ExecutionController:
             while True:
                 cluster = await self._unstarted.get()
                 group.create_task(self._serve(cluster), name=f"execution on {cluster}")
+
+    def on_rule_changed(self, api: Api) -> None:
+        """The health and the status of the kind's objects may read differently now."""
+        for tracked in self._works.values():
+            if tracked.template and (tracked.manifest["apiVersion"], tracked.manifest["kind"]) == api:
+                self._executor(tracked.cluster).enqueue(tracked)
 
     async def _serve(self, cluster: str) -> None:
         executor = self._executors[cluster]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from karmada_py.api.base import Json
+from karmada_py.api.keys import DIAGNOSIS
 from karmada_py.api.meta import Condition, ConditionStatus, set_condition
 from karmada_py.api.work import ManifestStatus, ResourceIdentifier, Work, WorkStatus
 from karmada_py.controllers.execution.applier import Applier, ObjectDiff
@@ -15,6 +16,7 @@ from karmada_py.kube.errors import ApiError, Conflict
 from karmada_py.kube.resource import Key, Resource
 from karmada_py.workloads.interpreter.chain import Interpreter
 from karmada_py.workloads.interpreter.diagnosis import cause_in, with_cause
+from karmada_py.workloads.interpreter.scripts import ScriptFailed
 
 _LONGEST_MESSAGE = 2000
 
@@ -61,13 +63,13 @@ async def dispatch(
             outcome.is_withheld |= not is_in_step
         except Conflict:
             raise
-        except (ApiError, Undeliverable) as error:
+        except (ApiError, Undeliverable, ScriptFailed) as error:
             outcome.problems.append(str(error))
         if diff is not None and live is not None:
             identifier = _identifier(ordinal, diff.resource, manifest)
             state = interpreter.health(live) if is_in_step else "Unknown"
-            status = _status(diff, live, interpreter)
-            if state == "Unhealthy" and status:
+            status = _status(diff, live, interpreter, last)
+            if state == "Unhealthy" and status and DIAGNOSIS in status:
                 reported = cause_in(last.status) if last and diff.is_in_step else ""
                 status = with_cause(status, pods.cause(Key.of(work), live, reported))
             outcome.statuses.append(ManifestStatus(identifier=identifier, status=status, health=state))
@@ -103,8 +105,11 @@ def status_after(work: Work, outcome: Outcome, obstacle: Obstacle | None, now: d
     return work.status.replace(conditions=conditions, manifest_statuses=tuple(outcome.statuses))
 
 
-def _status(diff: ObjectDiff, live: Json, interpreter: Interpreter) -> Json | None:
-    status = interpreter.reflect_status(live)
+def _status(diff: ObjectDiff, live: Json, interpreter: Interpreter, last: ManifestStatus | None) -> Json | None:
+    try:
+        status = interpreter.reflect_status(live)
+    except ScriptFailed:
+        return last.status if last else None
     if (count := interpreter.autoscaled_replicas(diff.manifest, live, autoscaled=diff.is_autoscaled)) is not None:
         return (status or {}) | {AUTOSCALED_REPLICAS: count}
     return status

@@ -1,6 +1,7 @@
 """What the operator's caches would hold, read from a set of objects."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -10,6 +11,7 @@ from karmada_py.api.base import Json
 from karmada_py.api.binding import Binding
 from karmada_py.api.cluster import Cluster
 from karmada_py.api.config import OperatorConfig
+from karmada_py.api.customization import ResourceInterpreterCustomization
 from karmada_py.api.errors import Problem, problems_of
 from karmada_py.api.kinds import model_for
 from karmada_py.api.meta import Resource
@@ -24,12 +26,14 @@ from karmada_py.engine.simulation.advice import SimulatedExtenders
 from karmada_py.engine.simulation.objects import Object, Objects
 from karmada_py.workloads.fields import UnreadableObject, dig, read
 from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.scripts import ScriptCalls, ScriptFailed, ScriptRunner
 from karmada_py.workloads.overrides import images_only
 from karmada_py.workloads.ownership import last_written
 from karmada_py.workloads.template import Template, TemplateKey
 from karmada_py.workloads.template_reader import read_template
 
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+_CUSTOMIZATION = (ResourceInterpreterCustomization.KIND.group, ResourceInterpreterCustomization.KIND.kind)
 _PRIORITY_CLASS = ("scheduling.k8s.io", "PriorityClass")
 _OVERRIDES = [(model.KIND.group, model.KIND.kind) for model in (OverridePolicy, ClusterOverridePolicy)]
 
@@ -90,8 +94,16 @@ def _cluster_key(name: str) -> TemplateKey:
     return TemplateKey(Cluster.KIND.group, Cluster.KIND.kind, "", name)
 
 
-def read_state(objects: Objects, config: OperatorConfig, now: datetime, deleted: Collection[TemplateKey] = ()) -> State:
-    interpreter = Interpreter(config.custom_kinds)
+def read_state(
+    objects: Objects,
+    config: OperatorConfig,
+    now: datetime,
+    deleted: Collection[TemplateKey] = (),
+    runner: ScriptRunner | None = None,
+) -> State:
+    """Objects that include a ResourceInterpreterCustomization need a `runner`."""
+    interpreter = Interpreter(config.custom_kinds, ScriptCalls(runner) if runner else None)
+    interpreter.customize(_customizations(objects, deleted))
     state = State(config, now, deleted=deleted, interpreter=interpreter)
     for key, obj in objects.items():
         if key[:2] == _CRD and isinstance(obj, dict):
@@ -101,11 +113,20 @@ def read_state(objects: Objects, config: OperatorConfig, now: datetime, deleted:
         try:
             if key not in deleted:
                 _add(state, key, obj, interpreter)
+        except ScriptFailed as error:
+            state.unreadable[key] = Problem((), str(error))
         except UnreadableObject as error:
             state.unreadable[key] = Problem(tuple(error.field.split(".")), error.problem)
         except ValidationError as error:
             state.unreadable[key] = problems_of(error)[0]
     return state
+
+
+def _customizations(objects: Objects, deleted: Collection[TemplateKey]) -> Iterator[ResourceInterpreterCustomization]:
+    for key, obj in objects.items():
+        if key[:2] == _CUSTOMIZATION and key not in deleted:
+            with suppress(ValidationError):  # `_add` reports it
+                yield ResourceInterpreterCustomization.model_validate(obj)
 
 
 def _add(state: State, key: TemplateKey, obj: Object, interpreter: Interpreter) -> None:

@@ -1,13 +1,15 @@
 """What goes wrong on a member shows on the binding, on the policy, in an Event and in `get`, and so does its cure."""
 
 import json
+import re
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from karmada_py.cli.main import main
 from tests.support.argocd import argo_health
-from tests.support.harness import condition, consistently, eventually, metric, ref
+from tests.support.harness import ROOT, condition, consistently, eventually, metric, ref
 from tests.support.stages.delivery import CONFIG, on
 
 
@@ -160,3 +162,55 @@ def test_a_workflow_runs_on_one_member_and_its_outcome_reaches_a_crd_with_no_sta
         eventually(lambda: stage.host.get(workflow).get("status"), {"phase": phase})
     eventually(lambda: stage.health(workflow), {name: "Healthy"})
     assert stage.holders(workflow) == [name]
+
+
+def test_the_guides_custom_kind_is_divided_and_summed_and_a_broken_script_changes_nothing(stage):
+    guide = (ROOT / "docs/guides/custom-kinds.md").read_text()
+    crd, scripts, herd, policy = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", guide, re.S))
+    herd["metadata"]["namespace"] = policy["metadata"]["namespace"] = stage.namespace
+    members = stage.a, stage.b
+
+    def sizes():
+        return [member.get(herd)["spec"]["size"] for member in members]
+
+    def use(field, source):
+        stage.host.patch(scripts, {"spec": {"customizations": {field: {"luaScript": source}}}})
+
+    def verdict():
+        return condition(stage.host.get(scripts), "Ready")
+
+    for plane in (stage.host, *members):
+        plane.apply(crd)
+        eventually(lambda plane=plane: plane.list("example.io/v1", "Herd") is not None)
+    stage.create(herd), stage.create(policy)
+    eventually(sizes, [6, 6])
+    stage.create(scripts)
+    eventually(sizes, [3, 3])
+    assert [member.get(herd)["metadata"]["generation"] for member in members] == [2, 2]  # never 0 on the way
+    for member in members:
+        member.patch_status(herd, {"ready": 3})
+    eventually(lambda: stage.host.get(herd)["status"], {"ready": 6})
+    eventually(lambda: (stage.says(herd, "Healthy")["status"], verdict()["reason"]), ("True", "Loaded"))
+
+    for field, broken, size in [
+        ("replicaResource", "function GetReplicas(o)\nreturn o.no.size end", 8),
+        ("replicaRevision", "function ReviseReplica(o, n)\nassert(n < 5) o.spec.size = n return o end", 9),
+    ]:
+        before = sizes()
+        use(field, broken)
+        eventually(lambda: verdict()["observedGeneration"] == stage.host.get(scripts)["metadata"]["generation"])
+        stage.host.patch(herd, {"spec": {"size": size}})
+        eventually(lambda: "line 2: " in stage.says(herd, "Interpreted")["message"])
+        eventually(lambda field=field: verdict()["message"].startswith(f"{field} fails on Herd"))
+        assert sizes() == before
+        use(field, scripts["spec"]["customizations"][field]["luaScript"])
+        eventually(lambda: sum(sizes()), size)
+        eventually(lambda: (stage.says(herd, "Interpreted"), verdict()["reason"]), ({}, "Loaded"))
+    assert metric(stage.operator, "karmada_interpreter_script_errors_total", operation="ReviseReplica") > 0
+
+    use("healthInterpretation", "function InterpretHealth() return true end")
+    eventually(lambda: stage.health(herd), {"a": "Healthy", "b": "Healthy"})
+    use("replicaResource", "function GetReplicas(")
+    eventually(lambda: verdict()["reason"], "InvalidScript")
+    stage.host.delete(herd)
+    eventually(lambda: stage.holders(herd), [])
