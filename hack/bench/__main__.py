@@ -101,6 +101,7 @@ def _add_variant(measure: Callable[[race.Size], Figures], about: str, clusters: 
 
 _add_variant(variants.growth, "A large backlog, against a tenth of it.", 1000, 20_000)
 _add_variant(variants.tracing, "A backlog traced in full, against one not traced.", 100, 2000)
+_add_variant(variants.lua, "A backlog of a kind that Lua scripts interpret, against Deployments.", 100, 2000)
 _add_variant(variants.leader, "The lease, the probes and an urgent arrival, during a backlog.", 1000, 2000)
 
 

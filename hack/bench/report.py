@@ -22,6 +22,7 @@ _TABLES = {
     "delivery": _Table("Delivery: {workloads:,} workloads to {clusters} members", targets.delivery, (OURS, KARMADA)),
     "growth": _Table(f"A larger backlog: {_SIZE}", targets.growth),
     "tracing": _Table(f"Tracing everything: {_SIZE}", targets.tracing),
+    "lua": _Table(f"A kind with Lua scripts: {_SIZE}", targets.lua),
     "churn": _Table(f"Changing capacity: {_SIZE}", targets.churn),
     "churn, few APIs": _Table(f"Changing capacity: {_SIZE} with few APIs", targets.churn),
     "leader": _Table(f"During a backlog: {_SIZE}", targets.leader),

@@ -108,6 +108,11 @@ def tracing(medians: Medians, case: Case) -> Iterator[Check]:
     yield Check("CPU for the backlog, s, against no tracing", got["cpu_s"], got.get("base_cpu_s"))
 
 
+def lua(medians: Medians, case: Case) -> Iterator[Check]:
+    got, rate = medians[case], "Workloads placed a second, against Deployments"
+    yield Check(rate, got["per_s"], got.get("base_per_s"), Bound(0.7, is_floor=True))
+
+
 def churn(medians: Medians, case: Case) -> Iterator[Check]:
     """The Deployment's own create call shows how much of the latency is there before any scheduler has a say."""
     (ours, theirs), due = sides(medians, case), case.clusters / REPORT_SECONDS

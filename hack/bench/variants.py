@@ -11,7 +11,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
-from hack.bench import mix, sightings
+from hack.bench import mix, scripted, sightings
 from hack.bench.contenders import KarmadaFiles, Ours, contender, cpu_seconds
 from hack.bench.errors import Spoiled
 from hack.bench.race import Course, Size, loaded_host
@@ -47,6 +47,18 @@ def tracing(size: Size) -> Figures:
         if not batches:
             raise Spoiled("the operator sent no traces")
     return baseline | figures | {"trace_batches": len(batches), "trace_kib_each": sum(batches) / 1024 / size.workloads}
+
+
+def lua(size: Size) -> Figures:
+    baseline = _as_baseline(_backlog(size))
+    with scripted.loaded_host(size) as host:
+        course = Course(host, size)
+        with Ours(host, size.timeout) as runner:
+            figures = course.backlog(runner)
+        bindings = host.list("work.karmada.io/v1alpha2", "ResourceBinding")
+        if not all(each["spec"].get("replicaRequirements") for each in bindings):
+            raise Spoiled("a workload was placed without its script")
+    return baseline | figures
 
 
 def churn(size: Size, karmada: KarmadaFiles | None) -> Figures:

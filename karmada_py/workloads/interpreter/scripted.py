@@ -74,6 +74,7 @@ class ScriptedKinds:
         for script in scripts.get(Operation.REVISE, ()) if rest.has_replicas or Operation.REPLICAS in scripts else ():
             changes["revise_replicas"] = partial(_in_place, partial(self.calls.revise, script))
             changes["is_divisible"] = True
+            changes["is_divisible"] = True
         for script in scripts.get(Operation.RETAIN, ()):
             changes["retain"] = partial(_in_place, partial(self.calls.retain, script))
         if Operation.DEPENDENCIES in scripts:
