@@ -19,7 +19,7 @@ from karmada_py.kube.patch import merge_patch_between
 from karmada_py.kube.resource import NAMESPACES, Key
 from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads import helm
-from karmada_py.workloads.interpreter.scripts import ScriptFailed
+from karmada_py.workloads.interpreter.scripts import Script, ScriptFailed
 from karmada_py.workloads.interpreter.traits import STATUS_GUARDED, is_built_in
 from karmada_py.workloads.template import Template, TemplateKey
 
@@ -78,11 +78,11 @@ class TemplateStatusWriter:
         old, as_one_cluster = raw.get("status") or {}, is_templates_only or helm.is_applied_by_helm_or_flux(raw)
         if template.host_writes_status and not self._is_our_turn(template, old):
             return
-        if interpreter.is_summed_by_script(template):
+        if script := interpreter.aggregation_script(template):
             items = [
                 reports[name].to_json() | {"status": statuses[name]} for name in sorted(reports) if name in statuses
             ]
-            await self._write_by_script(template, old, items)
+            await self._write_by_script(script, template, old, items)
             return
         status = interpreter.aggregate_status(template, statuses, placed=placed if as_one_cluster else None)
         # Helm 3 reads the ReplicaSet as soon as the Deployment's generation is observed, so that comes second.
@@ -91,14 +91,14 @@ class TemplateStatusWriter:
         if status is not None and (changes := merge_patch_between(old, status)):
             await self._patch(template, changes)
 
-    async def _write_by_script(self, template: Template, old: Json, items: list[Json]) -> None:
+    async def _write_by_script(self, script: Script, template: Template, old: Json, items: list[Json]) -> None:
         """A script may put the time in its result, so our own write is no reason to run it again."""
         key, interpreter = template.key, self._templates.interpreter
-        inputs = hash((orjson.dumps(items), interpreter.rule_of(template).aggregate_status))
+        inputs = hash((orjson.dumps(items), script))
         if self._summed.get(key) == (template.resource_version, inputs):
             return
         try:
-            changes = merge_patch_between(old, interpreter.aggregate_by_script(template, items))
+            changes = merge_patch_between(old, interpreter.scripts.aggregate(script, template.load(), items))
         except ScriptFailed:
             self._look_again(key, _RETRY_SECONDS)
             return

@@ -15,7 +15,7 @@ from karmada_py.workloads.interpreter.crd import CrdKinds
 from karmada_py.workloads.interpreter.diagnosis import Diagnosis
 from karmada_py.workloads.interpreter.rule import ANY_VERSION, SUSPEND, KindRule, Link
 from karmada_py.workloads.interpreter.scripted import ScriptedKinds
-from karmada_py.workloads.interpreter.scripts import Operation, ScriptCalls
+from karmada_py.workloads.interpreter.scripts import Operation, Script, ScriptCalls
 from karmada_py.workloads.interpreter.traits import is_built_in
 from karmada_py.workloads.template import Api, Template, TemplateKey
 
@@ -144,13 +144,9 @@ class Interpreter:
             status = rule.as_single_cluster(raw, status, members, placed)
         return status if aggregation.is_changed(raw, status) else None
 
-    def aggregate_by_script(self, template: Template, items: Iterable[Json]) -> Json:
-        """For a kind that `is_summed_by_script`. A script gets the items of `aggregatedStatus` whole."""
-        script = self.scripts.answering((template.api_version, template.key.kind), Operation.AGGREGATE)[0]
-        return self.scripts.aggregate(script, template.load(), items)
-
-    def is_summed_by_script(self, template: Template) -> bool:
-        return bool(self.scripts.answering((template.api_version, template.key.kind), Operation.AGGREGATE))
+    def aggregation_script(self, template: Template) -> Script | None:
+        """For `scripts.aggregate`, which unlike `aggregate_status` takes the items of `aggregatedStatus` whole."""
+        return next(iter(self.scripts.answering((template.api_version, template.key.kind), Operation.AGGREGATE)), None)
 
     def dependencies(self, raw: Json) -> tuple[TemplateKey, ...]:
         """Sorted, without repeats. All are `v1` objects in the template's namespace."""
