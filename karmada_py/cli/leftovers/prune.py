@@ -1,13 +1,15 @@
 """The course of `prune`: search, narrow, show, ask, remove."""
 
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 
 import click
 
 from karmada_py.api.config import OperatorConfig
+from karmada_py.api.customization import ResourceInterpreterCustomization
 from karmada_py.cli.errors import BadInput
+from karmada_py.cli.inputs.source import printable
 from karmada_py.cli.leftovers.leftover import Leftover, SearchResult
 from karmada_py.cli.leftovers.removal import Remover
 from karmada_py.cli.leftovers.safeguards import Action, Consent, Step, plan_steps
@@ -21,8 +23,10 @@ from karmada_py.controllers.execution.pause import SWITCH_NAME
 from karmada_py.kube.client import Client
 from karmada_py.kube.errors import KubeError, NotFound
 from karmada_py.kube.resource import Key, Resource
+from karmada_py.lua.runner import LuaRunner
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.interpreter.scripts import ScriptCalls, ScriptFailed
 
 _CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", namespaced=True)
 
@@ -43,7 +47,10 @@ async def prune(
     report = Report(show_all=True)  # nobody can agree to what was not shown
     async with await connect(target) as host:
         found = await _search(host, scope)
-        steps = plan_steps(_narrowed(found.leftovers, scope), found, consent, Interpreter(config.custom_kinds))
+        try:
+            steps = plan_steps(_narrowed(found.leftovers, scope), found, consent, await _interpreter(host, config))
+        except ScriptFailed as error:
+            raise click.ClickException(printable(f"cannot tell what is still needed, because {error}")) from None
         _show(report, steps)
         due = [step for step in steps if step.action is not Action.SKIP]
         is_complete = len(due) == len(steps) and not found.gaps
@@ -62,6 +69,15 @@ async def prune(
                 warn(f"{step.leftover} is not pruned: {error}")
                 is_complete = False
     return is_complete
+
+
+async def _interpreter(host: Client, config: OperatorConfig) -> Interpreter:
+    """With the host's scripts, which may be all that knows what a workload needs."""
+    interpreter = Interpreter(config.custom_kinds, ScriptCalls(LuaRunner()))
+    with suppress(NotFound):
+        listed = await host.list(Resource.of(ResourceInterpreterCustomization))
+        interpreter.customize(map(ResourceInterpreterCustomization.model_validate, listed))
+    return interpreter
 
 
 async def _search(host: Client, scope: Scope) -> SearchResult:
