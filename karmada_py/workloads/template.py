@@ -86,6 +86,8 @@ class Template:
     """Its pod templates, if its kind has several. They take the place of `replicas` and `requirements`."""
     has_index_rules: bool = False
     """Whether it is an Indexed Job with a `successPolicy` or `maxFailedIndexes`, which cannot be divided."""
+    is_health_declared: bool = False
+    """Whether the config says when its kind is healthy."""
 
     @property
     def revision(self) -> str:

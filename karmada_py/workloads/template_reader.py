@@ -47,6 +47,7 @@ def read_template(raw: Json, interpreter: Interpreter, keep_manifest: bool = Fal
         has_pvcs=_has_pvcs(raw, pod_spec),
         digest=_digest(raw, labels, annotations),
         is_divisible=rule.is_divisible,
+        is_health_declared=rule.is_health_declared,
         host_chosen=host_chosen_fields(raw),
         host_writes_status=has_own_status_writer(raw),
         manifest=_manifest(raw) if keep_manifest else None,

@@ -18,7 +18,8 @@ from karmada_py.engine.delivery.tracked_work import AUTOSCALED_REPLICAS, Tracked
 from karmada_py.engine.delivery.work_state import Retirement
 from karmada_py.engine.model.apportion import apportion
 from karmada_py.engine.model.binding_state import BindingState
-from karmada_py.engine.model.request import Strategy, targets_of
+from karmada_py.engine.model.opt_in import Effect, awaits_opt_in
+from karmada_py.engine.model.request import Request, Strategy, targets_of
 from karmada_py.workloads.fields import dig
 from karmada_py.workloads.interpreter.jobs import JOB, job_completions
 from karmada_py.workloads.interpreter.rule import KindRule
@@ -110,6 +111,8 @@ class _Planner:
         self._follows = self._spec.placement is None and not self._placed
         has_count = given.rule.revise_replicas is not None and not self._spec.components
         has_count &= given.rule.is_divisible or self._spec.replicas > 0
+        if awaits_opt_in(given.binding, Effect.QUOTA):
+            has_count &= Request.of(given.binding).has_replicas
         self._is_counted = has_count and (self._spec.placement is not None or any(self._placed.values()))
         scheduled = find_condition(given.binding.status.conditions, SCHEDULED)
         self._is_refused = scheduled is not None and scheduled.status == "False"

@@ -23,8 +23,10 @@ from karmada_py.engine.detector.claims import PolicyKey, claim_annotations, clai
 from karmada_py.engine.detector.succession import inherited
 from karmada_py.engine.model.binding_state import BindingState
 from karmada_py.engine.model.indexed_jobs import is_in_parts
+from karmada_py.engine.model.opt_in import Effect, effects_for
 from karmada_py.engine.model.request import Mobility, Request
 from karmada_py.workloads.fields import group_of
+from karmada_py.workloads.interpreter.built_in import is_project_kind
 from karmada_py.workloads.metadata import CLAIM_ANNOTATIONS, CLAIM_LABELS
 from karmada_py.workloads.names import binding_name
 from karmada_py.workloads.template import Template
@@ -82,6 +84,8 @@ def _metadata(template: Template, policy: Policy | None, existing: Binding | Non
     state.mobility, state.is_indexed = _mobility(template), template.is_indexed
     if template.is_indexed or state.divides_indexes:
         state.divides_indexes = _divides_indexes(template, policy, existing)
+    if is_project_kind(*template.key[:2]):
+        state.opted_in = effects_for(template, existing)
     annotations = dict(state.annotations)
     if policy:
         labels = _without(labels, CLAIM_LABELS) | claim_labels(policy)
@@ -133,11 +137,24 @@ def _owners(template: Template, old: tuple[OwnerReference, ...]) -> tuple[OwnerR
 
 def _size(template: Template, existing: Binding | None) -> dict[str, Any]:
     """What was divided before its kind had components keeps its replicas, or each part would grow to the whole."""
+    is_earlier = is_project_kind(*template.key[:2]) and Effect.QUOTA not in effects_for(template, existing)
+    if existing and is_earlier and (size := _earlier_size(template, existing)):
+        return size
     if template.components and not (existing and Request.of(existing).has_replicas and is_in_parts(existing)):
         return {"replicas": 0, "replica_requirements": None, "components": template.components}
     if not template.is_divisible and not (existing and existing.spec.replicas):
         return {"replicas": 0, "replica_requirements": None, "components": ()}
     return {"replicas": template.replicas, "replica_requirements": template.requirements, "components": ()}
+
+
+def _earlier_size(template: Template, existing: Binding) -> dict[str, Any] | None:
+    """For a popular kind that has yet to opt in. None if it can take its present size with no change to what runs."""
+    if not Request.of(existing).has_replicas:
+        # Each cluster has a whole copy, which a replica count would divide.
+        return None if template.components else {"replicas": 0, "replica_requirements": None, "components": ()}
+    # Its count stays in the members' manifests, and requests that only the rule can read stay out of quotas.
+    needs = existing.spec.replica_requirements and template.requirements
+    return {"replicas": template.replicas, "replica_requirements": needs, "components": ()}
 
 
 def _from_template(template: Template, existing: Binding | None) -> dict[str, Any]:

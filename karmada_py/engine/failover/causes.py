@@ -10,6 +10,7 @@ from karmada_py.api.meta import Taint, Toleration
 from karmada_py.engine.failover.outages import ClusterHealth, Outages
 from karmada_py.engine.failover.timers import NEVER, after
 from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.opt_in import Effect, awaits_opt_in
 from karmada_py.workloads.interpreter.diagnosis import calls_for_failover
 
 TAINT_UNTOLERATED, APPLICATION_FAILURE = "TaintUntolerated", "ApplicationFailure"
@@ -73,7 +74,7 @@ def _is_barred(binding: Binding, cluster_health: ClusterHealth) -> bool:
 def with_health_timers(binding: Binding, outages: Outages, now: datetime) -> Binding:
     """Starts a timer for each unhealthy object, and drops those of the others."""
     unhealthy: Iterable[str] = ()
-    if binding.spec.failover and binding.spec.failover.application:
+    if binding.spec.failover and binding.spec.failover.application and not awaits_opt_in(binding, Effect.FAILOVER):
         reported = {item.cluster_name for item in binding.status.aggregated_status if calls_for_failover(item)}
         unhealthy = (each.name for each in binding.spec.clusters if each.name in reported)
     state = BindingState.of(binding)

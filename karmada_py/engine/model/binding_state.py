@@ -68,6 +68,7 @@ class BindingState(StoredState):
     mobility = Annotation(keys.MOBILITY, Mobility, str, absent=Mobility.FREE)
     is_indexed = flag(keys.INDEXED)
     divides_indexes = flag(keys.DIVIDES_INDEXES)
+    opted_in = name_set(keys.OPTED_IN)
 
     # The scheduler's
     placement_key = text(keys.APPLIED_PLACEMENT)
@@ -118,6 +119,10 @@ class BindingState(StoredState):
     def has_applied(self, placement_key: str, term_name: str = "") -> bool:
         """Whether that placement asks the same as the last one, of a workload that is placed under the named term."""
         return was_applied(placement_key, self.placement_key, term_name)
+
+    @property
+    def is_template_held(self) -> bool:
+        return self.template_revision == _HELD_BY_QUOTA
 
     def hold_template(self) -> None:
         """Keeps the template's newest form from the members, by recording a revision that no template has."""

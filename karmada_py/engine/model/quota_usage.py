@@ -13,6 +13,7 @@ from karmada_py.engine.model.components import (
     sizes_of,
     total_of,
 )
+from karmada_py.engine.model.opt_in import Effect, awaits_opt_in
 from karmada_py.engine.model.placed import QuotaUsage, taken_by
 from karmada_py.engine.model.request import Mobility, Strategy, mobility_of, needs_of, targets_of
 from karmada_py.engine.model.resources import Amounts
@@ -41,13 +42,17 @@ def usage_of(binding: Binding, clusters: Mapping[str, int], at_least: int = 0) -
     """What the workload takes on these clusters, counting no fewer replicas than `at_least`."""
     if not has_components(binding):
         return taken_by(max(sum(clusters.values()), at_least), needs_of(binding))
-    return {} if is_periodic(binding) else _times(len(clusters), total_of(sizes_of(pod_sets_of(binding))))
+    if is_periodic(binding) or awaits_opt_in(binding, Effect.QUOTA):
+        return {}
+    return _times(len(clusters), total_of(sizes_of(pod_sets_of(binding))))
 
 
 def _held_by(binding: Binding) -> Amounts:
     spec = binding.spec
     if not has_components(binding):
         return usage_of(binding, targets_of(binding), at_least=granted_to(binding))
+    if awaits_opt_in(binding, Effect.QUOTA):
+        return {}
     # A copy that has been evicted keeps its quota until it is placed again.
     return _times(len(spec.clusters) or min(len(spec.graceful_eviction_tasks), 1), footprint_of(binding))
 

@@ -5,10 +5,12 @@ from typing import NamedTuple
 from karmada_py.api.binding import Binding
 from karmada_py.engine.model.components import is_periodic
 from karmada_py.engine.model.indexed_jobs import INDEXED_JOB_DIVIDED, division_warning
-from karmada_py.engine.model.request import Request
+from karmada_py.engine.model.opt_in import Effect, awaits_opt_in
+from karmada_py.engine.model.request import Mobility, Request, mobility_of
 
 SEVERAL_COPIES = "SeveralCopies"
-WARNING_TYPES = frozenset((INDEXED_JOB_DIVIDED, SEVERAL_COPIES))
+AWAITING_OPT_IN = "AwaitingOptIn"
+WARNING_TYPES = frozenset((INDEXED_JOB_DIVIDED, SEVERAL_COPIES, AWAITING_OPT_IN))
 
 
 class PlacementWarning(NamedTuple):
@@ -20,13 +22,30 @@ class PlacementWarning(NamedTuple):
 
 
 def warning_of(binding: Binding) -> PlacementWarning | None:
-    spec = binding.spec
+    spec, opt_in = binding.spec, _opt_in_message(binding)
     if spec.components and len(spec.clusters) > 1 and Request.of(binding).is_single:
         harm = "fires in each of them" if is_periodic(binding) else "runs whole in each of them"
         message = (
             f"Its policy is Divided, but this {spec.resource.kind} is already on {len(spec.clusters)} clusters, and"
             f" {harm}. Edit the policy's placement or request a reschedule to keep only one copy."
         )
-        return PlacementWarning(SEVERAL_COPIES, "AlreadyCopied", message)
+        return PlacementWarning(SEVERAL_COPIES, "AlreadyCopied", f"{message} {opt_in}".rstrip())
+    if opt_in:
+        return PlacementWarning(AWAITING_OPT_IN, "PlacedBeforeUpgrade", opt_in)
     message = division_warning(binding)
     return PlacementWarning(INDEXED_JOB_DIVIDED, "AlreadyDivided", message) if message else None
+
+
+def _opt_in_message(binding: Binding) -> str:
+    spec, exemptions = binding.spec, []
+    if spec.failover and spec.failover.application and awaits_opt_in(binding, Effect.FAILOVER):
+        exemptions.append("application failover does not act on its health")
+    has_uncounted = spec.components or (spec.replicas and spec.replica_requirements is None)
+    if has_uncounted and awaits_opt_in(binding, Effect.QUOTA):
+        exemptions.append("its requests count in no quota")
+    if not exemptions or mobility_of(binding) is Mobility.FINISHED:
+        return ""
+    return (
+        f"This {spec.resource.kind} was placed before its kind had a built-in rule, so {' and '.join(exemptions)}."
+        " To opt in, edit it; adding an annotation is enough."
+    )

@@ -154,13 +154,20 @@ _PROJECTS = {
 }
 
 
+def _project_rules(group: str) -> dict[tuple[str, str], KindRule]:
+    rules: dict[tuple[str, str], KindRule] = import_module(f"{__package__}.projects.{_PROJECTS[group]}").RULES
+    return rules
+
+
+def is_project_kind(group: str, kind: str) -> bool:
+    """Whether it is a popular project's custom kind, with a rule in `projects`."""
+    return group in _PROJECTS and (group, kind) in _project_rules(group)
+
+
 class BuiltInKinds:
     """The rules that come with the operator, which hold in every version."""
 
     name = "the built-in rules"
 
     def rule(self, group: str, kind: str, version: str, rest: KindRule) -> KindRule:
-        if project := _PROJECTS.get(group):
-            rules: dict[tuple[str, str], KindRule] = import_module(f"{__package__}.projects.{project}").RULES
-            return rules.get((group, kind), rest)
-        return _RULES.get((group, kind), rest)
+        return (_project_rules(group) if group in _PROJECTS else _RULES).get((group, kind), rest)

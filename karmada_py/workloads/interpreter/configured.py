@@ -49,7 +49,7 @@ class ConfiguredKinds:
         if rule.get_components and custom.finished and rule.aggregate_status is None:
             rule = replace(rule, aggregate_status=partial(_final_status, rule.is_finished))
         if custom.healthy:
-            rule = replace(rule, diagnose=partial(_diagnose, custom.healthy, rule.is_finished))
+            rule = replace(rule, diagnose=partial(_diagnose, custom.healthy, rule.is_finished), is_health_declared=True)
         return rule
 
 

@@ -52,6 +52,8 @@ class KindRule:
     """Retain: gives the manifest the values of the member's object that an apply must not change."""
     diagnose: Callable[[Json], Diagnosis | None] = lambda live: None
     """InterpretHealth: why the member's object is unhealthy, or None if it is healthy. Raises UnreadableObject."""
+    is_health_declared: bool = False
+    """Whether the config says when the kind is healthy, so that application failover needs no opt-in."""
     reflect_status: Callable[[Json, bool], Json | None] = whole_status
     """InterpretStatus: what goes back to the host, given the member's object and whether it is healthy."""
     aggregate_status: Aggregate | None = None

@@ -90,6 +90,18 @@ def test_an_indexed_job_whose_parts_left_indexes_out_has_not_succeeded():
     assert (outcome(6), outcome(8)) == ("Completed", "IndexesNotRun")
 
 
+def test_a_whole_copy_from_before_its_kind_had_replicas_is_not_scaled_to_zero():
+    rollout = WEB | {"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout"}
+    bound = binding(rollout, {"a": 0})
+    earlier = bound.replace(
+        metadata=bound.metadata.replace(annotations={keys.TEMPLATE_REVISION: template(rollout).revision}),
+        spec=bound.spec.replace(replicas=0, replica_requirements=None),
+    )
+
+    desired = planned(rollout, earlier, {"a": DesiredWork()}).desired["a"]
+    assert delivered(rollout, "a", desired).manifest["spec"]["replicas"] == 4
+
+
 def test_a_held_copy_does_not_follow_the_template():
     old = delivered(WEB, "a", DesiredWork(4))
     changed = workload(replicas=4, minReadySeconds=9)

@@ -1,0 +1,117 @@
+"""Popular kinds that were placed before they had built-in rules."""
+
+from dataclasses import replace
+
+import pytest
+
+from karmada_py.api import keys
+from karmada_py.api.binding import AggregatedStatusItem
+from karmada_py.api.config.kinds import CustomKind
+from karmada_py.api.meta import find_condition
+from karmada_py.api.policy import PropagationPolicy
+from karmada_py.engine.detector import build_binding
+from karmada_py.engine.failover.assessment import Timing, assess
+from karmada_py.engine.failover.outages import Outages
+from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.quota_usage import quota_usage_of
+from karmada_py.engine.model.request import targets_of
+from karmada_py.workloads.interpreter.chain import Interpreter
+from karmada_py.workloads.template_reader import read_template
+from tests.support.builders import DUPLICATED, cluster, policy
+from tests.support.builders.components import pod
+from tests.support.builders.quotas import elastic
+from tests.support.scheduling import NOW, fleet_of, governed, reserved
+
+
+def manifest(api_version, kind, **spec):
+    metadata = {"name": "x", "namespace": "default", "uid": "x"}
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
+
+
+RAY = manifest("ray.io/v1", "RayCluster", headGroupSpec={"template": pod(4)})
+GROUPS = manifest(
+    "leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", replicas=2, leaderWorkerTemplate={"workerTemplate": pod(2)}
+)
+each_kind = pytest.mark.parametrize("raw", [RAY, GROUPS], ids=lambda raw: raw["kind"])
+
+
+def bind(template, existing=None):
+    raw = policy("default", DUPLICATED)
+    raw["spec"]["failover"] = {"application": {"decisionConditions": {"tolerationSeconds": 0}}}
+    return build_binding(template, PropagationPolicy.model_validate(raw), existing)
+
+
+def read(raw, *custom):
+    return read_template(raw, Interpreter(map(CustomKind.model_validate, custom)))
+
+
+def fleet_for(raw, quota=1):
+    fleet = fleet_of(cluster("a", cpu=16, apis={raw["apiVersion"]: [raw["kind"]]}))
+    return governed(fleet, elastic("q", ["default"], max={"cpu": quota}))
+
+
+def from_before(raw, fleet, **size):
+    binding = reserved(bind(replace(read(raw), components=(), requirements=None, **size)), fleet)
+    state = BindingState.of(binding)
+    state.opted_in = set()
+    return state.written_to(binding)
+
+
+def is_evicted(binding):
+    unhealthy = (AggregatedStatusItem(cluster_name="a", applied=True, health="Unhealthy"),)
+    binding = binding.replace(status=binding.status.replace(aggregated_status=unhealthy))
+    return bool(assess(binding, Outages.of([], 1), Timing(grace=60, settle=0), NOW).evictions)
+
+
+@each_kind
+def test_an_earlier_workload_is_exempt_until_it_is_edited(raw):
+    fleet = fleet_for(raw)
+    before = from_before(raw, fleet)
+    assert not is_evicted(before)
+
+    kept = reserved(bind(read(raw), before), fleet)
+    assert bind(read(raw), kept) is kept
+    assert (targets_of(kept), is_evicted(kept)) == (targets_of(before), False)
+    assert "cpu" not in quota_usage_of(kept).used
+    assert find_condition(kept.status.conditions, "Scheduled").status == "True"
+    assert "edit it" in find_condition(kept.status.conditions, "AwaitingOptIn").message
+
+    edited = raw | {"metadata": raw["metadata"] | {"annotations": {"example.com/opt-in": "true"}}}
+    opted = reserved(bind(read(edited), kept), fleet_for(raw, quota=4))
+    assert (quota_usage_of(opted).used["cpu"], is_evicted(opted)) == (4000, True)
+    assert not find_condition(opted.status.conditions, "AwaitingOptIn")
+
+
+@each_kind
+def test_a_new_workload_is_not_exempt(raw):
+    refused = reserved(bind(read(raw)), fleet_for(raw))
+    assert find_condition(refused.status.conditions, "Scheduled").reason == "QuotaExceeded"
+    assert BindingState.of(refused).opted_in == {"failover", "quota"}
+
+
+def test_health_from_the_config_goes_on_causing_failover():
+    declared = {"group": "ray.io", "kind": "RayCluster", "healthy": [{"path": ".status.state", "oneOf": ["ready"]}]}
+    kept = bind(read(RAY, declared), from_before(RAY, fleet_for(RAY)))
+    assert (is_evicted(kept), quota_usage_of(kept).used) == (True, {})
+
+
+def test_whole_copies_are_not_given_a_count():
+    before = from_before(GROUPS, fleet_for(GROUPS), replicas=0)
+    assert bind(read(GROUPS), before) is before
+
+
+def test_a_count_from_the_scale_subresource_is_kept():
+    before = from_before(RAY, fleet_for(RAY), replicas=1)
+    assert bind(replace(read(RAY), replicas=1), before) is before
+
+
+def test_a_hold_by_quota_is_not_an_edit():
+    before = from_before(GROUPS, fleet_for(GROUPS))
+    state = BindingState.of(before)
+    state.hold_template()
+    assert not is_evicted(bind(read(GROUPS), state.written_to(before)))
+
+
+@pytest.mark.parametrize("api", [("apps/v1", "Deployment"), ("argoproj.io/v1alpha1", "Application")])
+def test_other_kinds_get_no_annotation(api):
+    assert keys.OPTED_IN not in bind(read(manifest(*api))).metadata.annotations
