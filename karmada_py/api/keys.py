@@ -135,7 +135,7 @@ component take together, as far as room and quota have been found for them. CPU 
 
 OPTED_IN = "scheduling.karmada-py.io/opted-in"
 """The detector writes this annotation on the binding of a popular custom kind when the workload is new or is edited.
-The value lists what the kind's built-in rule may affect, which is `failover` and `quota`, separated by commas."""
+The value lists what the kind's built-in rule may affect, among `dependencies`, `failover` and `quota`, with commas."""
 
 APPLIED_PLACEMENT = "policy.karmada.io/applied-placement"
 """The scheduler writes this annotation on a binding. The value is the policy's `placement` that it last carried out, as

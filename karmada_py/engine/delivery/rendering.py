@@ -21,6 +21,7 @@ from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.engine.delivery.work_state import Dependency, WorkState
 from karmada_py.engine.detector.claims import derived_id
 from karmada_py.engine.model.binding_state import BindingState
+from karmada_py.engine.model.opt_in import Effect, awaits_opt_in
 from karmada_py.workloads.drift import without_nulls
 from karmada_py.workloads.fields import with_metadata
 from karmada_py.workloads.interpreter.chain import Interpreter
@@ -169,7 +170,8 @@ class Renderer:
     def _dependencies(self, manifest: Json, old: TrackedWork | None) -> set[Dependency]:
         if not self.binding.spec.propagate_deps:
             return set()
-        needs = set(self.interpreter.dependencies(manifest))
+        is_as_before = old is not None and awaits_opt_in(self.binding, Effect.DEPENDENCIES)
+        needs = set(old.dependencies if old and is_as_before else self.interpreter.dependencies(manifest))
         # Until the rollout is over, old pods may still need what the manifest no longer names.
         if old and (old.manifest != manifest or old.health != "Healthy"):
             needs |= old.dependencies

@@ -15,6 +15,8 @@ from karmada_py.workloads.template import Template
 class Effect(StrEnum):
     """What a rule does that could disturb a running workload."""
 
+    DEPENDENCIES = "dependencies"
+    """The objects that the rule says it needs are delivered with it, and may overwrite a member's own."""
     FAILOVER = "failover"
     """Application failover acts on its health."""
     QUOTA = "quota"

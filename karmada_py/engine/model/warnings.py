@@ -40,6 +40,8 @@ def _opt_in_message(binding: Binding) -> str:
     spec, exemptions = binding.spec, []
     if spec.failover and spec.failover.application and awaits_opt_in(binding, Effect.FAILOVER):
         exemptions.append("application failover does not act on its health")
+    if spec.propagate_deps and awaits_opt_in(binding, Effect.DEPENDENCIES):
+        exemptions.append("no further dependencies are delivered for it")
     has_uncounted = spec.components or (spec.replicas and spec.replica_requirements is None)
     if has_uncounted and awaits_opt_in(binding, Effect.QUOTA):
         exemptions.append("its requests count in no quota")

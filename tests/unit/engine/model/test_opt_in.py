@@ -9,6 +9,9 @@ from karmada_py.api.binding import AggregatedStatusItem
 from karmada_py.api.config.kinds import CustomKind
 from karmada_py.api.meta import find_condition
 from karmada_py.api.policy import PropagationPolicy
+from karmada_py.engine.delivery.planning import DesiredWork
+from karmada_py.engine.delivery.rendering import Renderer
+from karmada_py.engine.delivery.work_state import WorkState
 from karmada_py.engine.detector import build_binding
 from karmada_py.engine.failover.assessment import Timing, assess
 from karmada_py.engine.failover.outages import Outages
@@ -20,6 +23,7 @@ from karmada_py.workloads.template_reader import read_template
 from tests.support.builders import DUPLICATED, cluster, policy
 from tests.support.builders.components import pod
 from tests.support.builders.quotas import elastic
+from tests.support.builders.works import delivered, destination
 from tests.support.scheduling import NOW, fleet_of, governed, reserved
 
 
@@ -86,7 +90,22 @@ def test_an_earlier_workload_is_exempt_until_it_is_edited(raw):
 def test_a_new_workload_is_not_exempt(raw):
     refused = reserved(bind(read(raw)), fleet_for(raw))
     assert find_condition(refused.status.conditions, "Scheduled").reason == "QuotaExceeded"
-    assert BindingState.of(refused).opted_in == {"failover", "quota"}
+    assert BindingState.of(refused).opted_in == {"dependencies", "failover", "quota"}
+
+
+def test_an_earlier_workload_gets_no_new_dependencies():
+    head = pod(4)
+    head["spec"]["serviceAccountName"] = "ray"
+    raw = manifest("ray.io/v1", "RayCluster", headGroupSpec={"template": head})
+    old = delivered(raw, "a", DesiredWork())
+
+    def dependencies(binding):
+        binding = binding.replace(spec=binding.spec.replace(propagate_deps=True))
+        renderer = Renderer(read_template(raw, Interpreter(), True), binding, (), Interpreter(), NOW)
+        return WorkState.of(renderer.work("web", destination("a"), DesiredWork(), old)).dependencies
+
+    assert not dependencies(from_before(raw, fleet_for(raw)))
+    assert dependencies(bind(read(raw))) == {("ServiceAccount", "ray")}
 
 
 def test_health_from_the_config_goes_on_causing_failover():
