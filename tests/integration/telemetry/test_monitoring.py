@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from karmada_py.sandbox.process import Port
 from tests.support.accounts import account_kubeconfig
-from tests.support.builders import EVEN, cluster, deployment, only, policy
+from tests.support.builders import EVEN, cluster, deployment, only, policy, widget_crd
 from tests.support.harness import QUICK_PROBES, ROOT, condition, eventually, ref
 from tests.support.webhook import OURS, TAKEN, installed_webhook
 
@@ -59,6 +59,21 @@ def quota(name, **spec):
     return ref("scheduling.karmada-py.io/v1alpha1", "ElasticQuota", name) | {"spec": spec}
 
 
+def run_a_script(plane, operator):
+    """Every object of a selected kind is read, so this one needs no binding."""
+    target = {"apiVersion": "scripted.example.io/v1", "kind": "Widget"}
+    script = {"replicaResource": {"luaScript": "function GetReplicas(widget) return 1, nil end"}}
+    customization = ref("config.karmada.io/v1alpha1", "ResourceInterpreterCustomization", "widget")
+    plane.create(customization | {"spec": {"target": target, "customizations": script}})
+    crd = plane.create(widget_crd("scripted.example.io", scale=False))
+    eventually(lambda: condition(plane.get(crd), "Established")["status"], "True")
+    selecting = policy(TAKEN, only("b"), "widgets")
+    selecting["spec"]["resourceSelectors"] = [target | {"name": "another"}]
+    plane.create(selecting)
+    plane.create(ref(*target.values(), "one", TAKEN))
+    eventually(lambda: value(operator, "karmada_interpreter_script_duration_seconds_count"))
+
+
 @pytest.fixture(scope="module")
 def first_scrape():
     """The samples that the operator served before anything had happened."""
@@ -92,6 +107,7 @@ def operator(plane, start_module_operator, first_scrape):
         eventually(lambda: value(operator, "karmada_quota_reclaimed_replicas_total"))
         plane.patch(cluster("a"), {"spec": {"taints": [{"key": "drain", "effect": "NoExecute"}]}})
         eventually(lambda: value(operator, "karmada_failover_evictions_total"))
+        run_a_script(plane, operator)
         yield operator
     nobody.release()
 
