@@ -10,6 +10,7 @@ from karmada_py.api.conditions import FAULTS, FULLY_APPLIED, HEALTHY, HealthReas
 from karmada_py.api.keys import DIAGNOSIS
 from karmada_py.api.meta import Condition, find_condition, set_condition
 from karmada_py.controllers.binding.addresses import AddressFilter
+from karmada_py.controllers.binding.orphaned_pods import OrphanedPods
 from karmada_py.controllers.binding.template_status import TemplateStatusWriter
 from karmada_py.engine.autoscaling.counts import shows_real_count
 from karmada_py.engine.delivery.binding_health import StallTimers, is_worse, judge_health
@@ -65,6 +66,7 @@ class StatusController:
         """Those whose binding and template have been told so. In a backlog, their next news waits unless it is bad."""
         self._reports = PendingReports(context.config.delivery, context.has_backlog, self._report_now)
         self._bindings.subscribe(self._on_binding)
+        self._bindings.subscribe(OrphanedPods(context, templates).on_binding)
         self._works.subscribe(self._on_work)
         self._templates.subscribe(lambda key, *_: self._enqueue(key if self._bindings.of_template(key) else None))
         self._destinations.subscribe(self._on_destination)
@@ -306,10 +308,11 @@ def _has_all(tracked: TrackedWork, binding: Binding, targets: Mapping[str, int])
     """Whether the member has the template as the binding knows it, with at least the replicas placed on it."""
     revision = MemberObjectState.of(tracked.manifest).template_revision
     state, placed = BindingState.of(binding), targets.get(tracked.cluster, 0)
+    autoscaling = state.autoscaling
     return (
         state.template_revision in (None, revision)
         and tracked.is_current
         and not tracked.is_retired
         and _has_replicas(tracked, placed)
-        and not (state.autoscaling and state.autoscaling.is_unsent_growth(tracked.cluster, placed, tracked.rescale))
+        and not (autoscaling and autoscaling.is_unsent_growth(tracked.cluster, placed, tracked.rescale))
     )

@@ -90,7 +90,7 @@ def test_orphaning_a_stateful_set_leaves_its_pods_and_what_they_need_for_the_nex
         return stage.manifest(2, kind="StatefulSet", pod=pod, serviceName=service)
 
     config = stage.create(stage.object("ConfigMap"))
-    stage.policy(on("a"), kind="StatefulSet", propagateDeps=True)
+    policy = stage.policy(on("a"), kind="StatefulSet", propagateDeps=True)
     app = stage.create(manifest("one"))
     stage.settled(app, a=2)
     before = pods(stage), stage.uids(config)
@@ -107,6 +107,29 @@ def test_orphaning_a_stateful_set_leaves_its_pods_and_what_they_need_for_the_nex
     eventually(lambda: stage.a.get(app)["spec"]["serviceName"], "two")
     stage.settled(app, a=2)
     assert (pods(stage), stage.uids(config)) == before
+
+    stage.place(policy, "b")
+    stage.settled(app, b=2)
+    eventually(lambda: pods(stage), [])
+    assert stage.events("PodsLeftBehind") == []
+
+
+def test_orphaned_pods_that_the_next_template_never_reaches_keep_running_and_are_named(stage):
+    policy = stage.policy(on("a"))
+    app = stage.app(2)
+    stage.settled(app, a=2)
+    before = pods(stage)
+    stage.host.call("DELETE", stage.host.path(app), {"propagationPolicy": "Orphan"})
+    eventually(lambda: (stage.host.find(app), stage.holders(app) + stage.works(app)), (None, []))
+
+    stage.place(policy, "b")
+    moved = {"placement": on("b"), "clusters": [{"name": "b", "replicas": 2}]}
+    stage.host.patch(stage.binding(app), {"spec": moved})  # as an evacuation would
+
+    stage.settled(stage.app(2), b=2)
+    [warning] = eventually(lambda: stage.events("PodsLeftBehind"))
+    assert "left on a stay there" in warning
+    assert pods(stage) == before
 
 
 def test_orphaning_a_template_that_has_lost_its_binding_ends_and_leaves_its_pods(stage):
