@@ -11,7 +11,7 @@ from karmada_py.api.node_claim import NodeClaim
 from karmada_py.api.placement import Placement
 from karmada_py.api.policy import ConflictResolution, Suspension
 from karmada_py.api.quantity import ResourceList
-from karmada_py.api.sharing import Shared, SharedText
+from karmada_py.api.sharing import Shared, SharedText, SharedWhileUsed
 
 BINDING_API_VERSION = "work.karmada.io/v1alpha2"
 
@@ -141,14 +141,14 @@ class ResourceBindingSpec(Model):
     resource: Annotated[ObjectReference, _WHOLE]
     propagate_deps: bool = False
     """Also deliver the objects that the workload refers to."""
-    replica_requirements: Annotated[ReplicaRequirements | None, _WHOLE, Shared(8192)] = None
+    replica_requirements: Annotated[ReplicaRequirements | None, _WHOLE, SharedWhileUsed()] = None
     replicas: Int32 = 0
     """How many replicas the template asks for."""
     components: tuple[Component, ...] = ()
     """The parts of a workload that has several pod templates."""
     clusters: tuple[Annotated[TargetCluster, Shared(32768)], ...] = ()
     """The scheduler's decision."""
-    placement: Annotated[Placement | None, _WHOLE, Shared(4096)] = None
+    placement: Annotated[Placement | None, _WHOLE, SharedWhileUsed()] = None
     graceful_eviction_tasks: tuple[GracefulEvictionTask, ...] = ()
     """The copies that are leaving their clusters."""
     required_by: tuple[BindingSnapshot, ...] = ()

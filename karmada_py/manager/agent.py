@@ -36,6 +36,7 @@ from karmada_py.kube.transport import Limits
 from karmada_py.manager import probes
 from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.controller import Controller
+from karmada_py.manager.garbage import collect_garbage
 from karmada_py.manager.manager import Crashed, Options
 
 log = logging.getLogger(__name__)
@@ -86,7 +87,7 @@ class AgentManager:
             for address, routes in self._routes().items():
                 await listeners.enter_async_context(probes.listening(address, routes))
             with supervising(on_failure):
-                tasks = [start_task(work(), "the agent") for work in (self._serve_for_ever, *besides)]
+                tasks = [start_task(work(), "the agent") for work in (self._serve_for_ever, collect_garbage, *besides)]
                 await stop.wait()
                 for task in tasks:
                     task.cancel()

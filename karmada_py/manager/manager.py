@@ -21,6 +21,7 @@ from karmada_py.kube.transport import Limits
 from karmada_py.manager import probes
 from karmada_py.manager.context import ControllerContext
 from karmada_py.manager.controller import Controller, MemberController
+from karmada_py.manager.garbage import collect_garbage
 from karmada_py.manager.probes import Address
 from karmada_py.manager.sharding.sharing import Sharing
 
@@ -98,6 +99,7 @@ class Manager:
             await self._election.look()
         self._spawn("the caches", self.context.run())
         await self.context.wait_until_synced()
+        self._spawn("the garbage collector", collect_garbage())
         early = [each for each in controllers if self._sharing and isinstance(each, MemberController)]
         if self._sharing:
             self._spawn("the shard", self._sharing.run(self.context.events))

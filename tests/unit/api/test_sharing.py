@@ -1,3 +1,5 @@
+import weakref
+
 import orjson
 import pytest
 from pydantic import ValidationError
@@ -15,6 +17,15 @@ def test_bindings_share_a_placement_only_if_it_is_equal():
     first, second, other = (parse(builders.only(name)).spec.placement for name in "aab")
     assert first is second
     assert (first.cluster_affinity.cluster_names, other.cluster_affinity.cluster_names) == (("a",), ("b",))
+
+
+def test_a_placement_goes_with_its_last_binding():
+    first, second = (parse(builders.only("passing")) for _ in range(2))
+    placement = weakref.ref(first.spec.placement)
+    del first
+    assert placement() is second.spec.placement
+    del second
+    assert placement() is None
 
 
 def test_bindings_hold_one_copy_of_what_repeats_but_no_long_text_outlives_them():

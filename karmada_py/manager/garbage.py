@@ -1,0 +1,21 @@
+"""Frees the cycles that Python's collector would leave for hours, such as those of closed connections."""
+
+import asyncio
+import gc
+import time
+
+_LEAST_SECONDS = 30.0
+_SHARE_OF_TIME = 0.002
+
+
+async def collect_garbage() -> None:
+    """Python looks at old objects only once there are a quarter more of them, whatever buffers they hold.
+
+    A collection stops the event loop, so the longer one takes, the later the next one comes.
+    """
+    took = 0.0
+    while True:
+        await asyncio.sleep(max(_LEAST_SECONDS, took / _SHARE_OF_TIME))
+        started = time.thread_time()
+        gc.collect()
+        took = time.thread_time() - started
