@@ -80,7 +80,7 @@ class PlacementRecovery:
             return binding
         shares = {name: share for name, each in works.items() if (share := MemberObjectState.of(each.manifest).share)}
         if not shares:
-            rescales = {name: each.unanswered_rescale for name, each in works.items() if each.unanswered_rescale}
+            rescales = {name: rescale for name, each in works.items() if (rescale := each.unanswered_rescale)}
             return with_rescales(Bound(template, binding), rescales)
         # A divided autoscaler or budget would otherwise go whole to each member, until its workloads are bound.
         state = BindingState.of(binding)

@@ -208,7 +208,7 @@ class Renderer:
         state.share, state.rescale = desired.share, desired.rescale
         if desired.keeps_replicas:
             # The last one stays, since taking it off would be one more change of the member's object.
-            state.rescale = state.rescale or (MemberObjectState.of(old.manifest).rescale if old else None)
+            state.rescale = state.rescale or (old.rescale if old else None)
             manifest = with_metadata(manifest, {keys.RETAIN_REPLICAS: "true"}, {})
         if destination.is_pull:
             state.list_managed_keys(manifest["metadata"]["labels"])
