@@ -84,3 +84,19 @@ async def test_it_stays_beside_a_workload_whose_old_pods_have_yet_to_be_replaced
     await controller._reconcile(CONFIG_MAP.key)
 
     assert bindings.write.await_args.args[1].spec.required_by == ((use,) if stays else ())
+
+
+def test_it_is_looked_at_again_once_its_workload_has_a_binding_again_to_inherit_from():
+    user = binding(workload("Deployment", {"name": "web", "namespace": "shop"}), {"a": 1})
+    bindings = Mock(of_template=lambda _: [])
+    copy = Mock(dependencies={CONFIG_MAP.key})
+    works = Mock(is_needed=lambda _: False, of_template=lambda key: {"a": copy} if key.kind == "Deployment" else {})
+    copy.state.is_dependency_only = False
+    controller = DependenciesController(Mock(), bindings, Mock(), works)
+    controller._queue = queue = Mock()
+    on_binding = bindings.subscribe.call_args.args[0]
+
+    on_binding(Key.of(user), user, user)
+    queue.add.assert_not_called()
+    on_binding(Key.of(user), None, user)
+    queue.add.assert_called_once_with(CONFIG_MAP.key)
