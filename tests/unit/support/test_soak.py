@@ -52,9 +52,10 @@ def test_a_success_is_false_if_a_member_got_there_only_afterwards(b_is_at, false
 
 
 @pytest.mark.parametrize(
-    ("has_run", "counts", "false"), [(2, (2, 1), 0), (1, (2, 1), 1), (2, (2, 2), 1), (2, (1, 1), 1)]
+    ("had", "ready", "counts", "false"),
+    [(2, 2, (2, 1), 0), (2, 0, (2, 1), 0), (1, 1, (2, 1), 1), (2, 2, (2, 2), 1), (2, 2, (1, 1), 1)],
 )
-def test_a_share_may_be_short_only_by_what_its_autoscaler_is_reported_to_have_taken(has_run, counts, false):
+def test_a_share_may_be_short_only_by_what_its_autoscaler_is_reported_to_have_taken(had, ready, counts, false):
     def reporting(count):
         raw = binding(template_version=3)
         raw["spec"]["clusters"][0]["replicas"] = 2
@@ -64,7 +65,7 @@ def test_a_share_may_be_short_only_by_what_its_autoscaler_is_reported_to_have_ta
     recorded = page(
         [Seen(4, reporting(counts[0])), Seen(5, reporting(counts[1]), cuts=[{"a": 9, "b": 9}])],
         host=[Seen(3, deployment(NEW, 3))],
-        a=[Seen(2, deployment(OLD, has_run)), Seen(3, deployment(NEW))],
+        a=[Seen(2, deployment(OLD, had, ready)), Seen(3, deployment(NEW))],
         b=[Seen(2, deployment(NEW))],
     )
     assert len(list(safety.false_successes(recorded, APPLICATIONS, "web", is_autoscaled=True))) == false

@@ -100,7 +100,8 @@ def _claims(states: Sequence[Seen]) -> list[Seen]:
 def _scaled_down(claim: Seen, bindings: Sequence[Seen], copies: Mapping[str, Sequence[Seen]]) -> dict[str, int]:
     """The binding's status learns of an autoscaler's choice before its spec does.
 
-    The share must have been reached, and must not have been given in order to raise the reported count.
+    The member must have had the share, which an autoscaler may lower before its pods are ready. And the share must not
+    have been given in order to raise the reported count.
     """
 
     def was_raised(cluster: str) -> bool:
@@ -115,7 +116,7 @@ def _scaled_down(claim: Seen, bindings: Sequence[Seen], copies: Mapping[str, Seq
         if count < shares.get(each, 0)
         and not was_raised(each)
         and any(
-            readings.replicas(seen.obj) >= shares[each] and readings.is_rolled_out(seen.obj)
+            readings.replicas(seen.obj) >= shares[each]
             for seen in copies.get(each, ())
             if seen.version <= claim.cuts[0][each]
         )
