@@ -167,7 +167,7 @@ class _Stepper:
         was_evicted = progress.evicted or any(each.name in self._survey.evicted for each in progress.clusters)
         self._update(stage, evicted=was_evicted)
         has_baked = (until := self._baked_at(stage)) is not None and until <= self._now
-        is_lost = was_evicted and not stage.clusters and not has_baked
+        is_lost = was_evicted and not (stage.clusters or has_baked or self._survey.doubt)
         return "the workload was evicted from its clusters before it had baked" if is_lost else ""
 
     def _failed(self, cause: str) -> RolloutStatus:

@@ -114,9 +114,9 @@ def _note_preemption(result: Survey, participant: Participant) -> None:
     """A stage in which preemption has left a workload no pods proves nothing, so it waits for them to return."""
     if (preempted := BindingState.of(participant.binding).preempted) is None:
         return
-    result.evicted.update(preempted.clusters)
     lost, request = preempted_from(participant.binding), Request.of(participant.binding)
     running = {name for name, count in request.current.items() if count or not request.is_divided}
+    result.evicted.update(preempted.clusters.keys() - running)  # the record outlasts the return of the replicas
     for stage in result.stages:
         if running.isdisjoint(stage.clusters):
             waiting = lost.intersection(stage.clusters) - result.problems.keys()

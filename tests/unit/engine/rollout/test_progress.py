@@ -159,6 +159,19 @@ def test_a_canary_may_leave_but_not_be_driven_off(evicted, after):
     assert fleet.step() == after
 
 
+def test_a_new_leader_that_has_yet_to_read_the_workload_does_not_take_the_canary_for_lost():
+    fleet = Fleet(ring("a"))
+    fleet.edit("v2"), fleet.step(evicted={"a1"})
+    clusters, fleet.clusters = fleet.clusters, set()
+    fleet.step(doubt="web to be read and placed")
+    assert fleet.status.phase == "Progressing"
+    fleet.clusters = clusters
+    assert fleet.step() == "v2 v1 v1"
+    fleet.clusters.remove("a1")
+    fleet.step()
+    assert "evicted from its clusters before it had baked" in fleet.status.message
+
+
 def test_a_wait_that_has_no_deadline_is_named():
     fleet = Fleet(ring("a"))
     fleet.edit("v2"), fleet.step(suspended={"a1"})

@@ -84,6 +84,10 @@ def test_a_stage_that_preemption_has_left_without_pods_neither_bakes_nor_is_skip
         assert found.suspended == found.evicted == {"a"}
 
 
+def test_a_victim_whose_replicas_have_returned_does_not_count_as_evicted():
+    assert surveyed_victim({"a": 1, "c": 1}, {"a": Loss(had=1, keeps=1)}).evicted == set()
+
+
 def test_a_stage_in_which_a_victim_still_has_pods_goes_on():
     found = surveyed_victim({"a": 0, "b": 1}, {"a": Loss(had=1, keeps=0)})
     assert (found.problems, found.doubt) == ({}, "")
