@@ -23,6 +23,7 @@ DEFAULT_BACKOFF = Backoff(first=0.1, longest=30)
 _CONFLICT_BACKOFF = Backoff(first=0.005, longest=5)
 _SLOW_SECONDS = 0.05
 _REST_PER_SECOND = 0.6
+_FEWEST_TO_PRUNE = 16
 
 
 class WorkQueue(Generic[K]):
@@ -47,6 +48,8 @@ class WorkQueue(Generic[K]):
         self._aside = 0
         self._surplus_workers = 0
         self._rests_until = 0.0
+        self._prune: Callable[[], None] | None = None
+        self._prune_at = _FEWEST_TO_PRUNE
 
     @property
     def depth(self) -> int:
@@ -71,6 +74,13 @@ class WorkQueue(Generic[K]):
     def retry(self, key: K) -> None:
         """Called while reconciling `key`: runs it again after its back-off, as an exception would, but quietly."""
         self._retry(key, self._backoff)
+
+    def drop_until_run(self, is_gone: Callable[[K], bool], forget: Callable[[K], None] = lambda _: None) -> None:
+        """For a queue that a standby fills for months. `is_gone` says that no cached object is behind a key.
+
+        A replica that had only just started would not know such a key either. `forget` is told of each that is dropped.
+        """
+        self._prune = partial(self._drop_gone, is_gone, forget)
 
     @contextmanager
     def stepping_aside(self) -> Iterator[None]:
@@ -100,6 +110,7 @@ class WorkQueue(Generic[K]):
 
     async def run(self, reconcile: Callable[[K], Awaitable[None]], workers: int = 1) -> None:
         """Works until cancelled."""
+        self._prune = None
         try:
             async with asyncio.TaskGroup() as group:
                 self._hire = lambda: group.create_task(self._work(reconcile), name=f"{self.name} worker")
@@ -121,6 +132,19 @@ class WorkQueue(Generic[K]):
         if queued is None:
             self.idle.clear()
             self._available.release()
+            if self._prune and len(self._waiting) >= self._prune_at:
+                # Later, since a subscriber may run ahead of the index that would show its object.
+                self._prune_at = 2 * len(self._waiting)
+                asyncio.get_running_loop().call_soon(lambda: self._prune and self._prune())
+
+    def _drop_gone(self, is_gone: Callable[[K], bool], forget: Callable[[K], None]) -> None:
+        for key in list(filter(is_gone, self._waiting)):
+            del self._waiting[key]
+            forget(key)
+        self._heap = sorted(self._waiting.values())
+        self._available = asyncio.Semaphore(len(self._waiting))
+        self._prune_at = max(2 * len(self._waiting), _FEWEST_TO_PRUNE)
+        self._note_if_idle()
 
     def _add_after(self, key: K, seconds: float, rank: _Rank) -> None:
         loop = asyncio.get_running_loop()

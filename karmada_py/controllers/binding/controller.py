@@ -30,6 +30,7 @@ from karmada_py.engine.rollout.delivered import Delivered
 from karmada_py.informers.applications import ApplicationIndex
 from karmada_py.informers.bindings import BindingInformer
 from karmada_py.informers.destinations import DestinationInformer
+from karmada_py.informers.gone import is_gone
 from karmada_py.informers.grants import GrantInformer
 from karmada_py.informers.member_objects import MemberObjects
 from karmada_py.informers.overrides import OverrideInformers
@@ -88,6 +89,7 @@ class BindingController:
         )
         self._writer = WorkWriter(context, works, destinations, prerequisites, self._queue)
         self._reporter = DeliveryReporter(context, bindings, self._queue)
+        self._queue.drop_until_run(partial(is_gone, templates, bindings, works), self._forget_all)
         self.on_works_written = self._writer.on_written
         templates.subscribe(self._on_template)
         rollouts.on_allowance_changed.subscribe(self._queue.add)
@@ -123,6 +125,10 @@ class BindingController:
         self._verdict_due.pop(key, None)
         for part in (self._selected, self._writer, self._quotas, self._rollouts.gate):
             part.forget(key)
+
+    def _forget_all(self, key: TemplateKey) -> None:
+        self._forget(key)
+        self._predecessors.forget(key)
 
     async def _deliver(self, template: Template, binding: Binding) -> bool:
         """Returns whether anything is left waiting."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from itertools import chain
 
 from karmada_py.api import keys
@@ -11,6 +12,7 @@ from karmada_py.engine.detector import claim_of, follow
 from karmada_py.engine.model.request import targets_of
 from karmada_py.informers.bindings import BindingInformer, is_orphaned, template_of
 from karmada_py.informers.dynamic import DynamicInformer
+from karmada_py.informers.gone import is_gone
 from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import Forbidden, NotFound
@@ -42,6 +44,7 @@ class DependenciesController:
             works,
         )
         self._queue = WorkQueue[TemplateKey]("dependencies")
+        self._queue.drop_until_run(partial(is_gone, templates, bindings, works))
         self._unused_since: dict[TemplateKey, dict[_Use, float]] = {}
         self._works.subscribe(self._on_work)
         self._bindings.subscribe(self._on_binding)
@@ -164,7 +167,7 @@ class DependenciesController:
 
     def _add_if_used(self, key: TemplateKey) -> None:
         is_required = any(each.spec.required_by for each in self._bindings.of_template(key))
-        if is_required or self._works.is_needed(key) or self._abandoned(key):
+        if is_required or key in self._unused_since or self._works.is_needed(key) or self._abandoned(key):
             self._queue.add(key)
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:

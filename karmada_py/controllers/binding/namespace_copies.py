@@ -53,6 +53,7 @@ class NamespaceCopies:
         self._grants = grants.grants
         self._exclusions = Exclusions(context.config.detector)
         self._queue = WorkQueue[_Place]("namespace copies")
+        self._queue.drop_until_run(self._is_gone)
         self._holders: dict[_Place, dict[Key, TrackedWork]] = {}
         """The Works that hold each Namespace object, whoever made them."""
         self._copies_all = context.config.compatibility.copy_namespaces
@@ -92,6 +93,9 @@ class NamespaceCopies:
                 await self._provide(key, destination, copy)
         elif copy and is_copy(copy) and not copy.is_retired:
             await self._works.write(copy.work, retired(copy.work, Removal(Retirement.TEMPLATE_DELETED, True)))
+
+    def _is_gone(self, place: _Place) -> bool:
+        return not (self._holders.get(place) or self._in_use.has(*place) or self._namespaces.get(Key("", place[1])))
 
     def _needs(self, destination: Destination, name: str) -> bool:
         """A member that is limited to some namespaces has had them made for it."""

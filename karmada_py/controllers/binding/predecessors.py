@@ -55,6 +55,9 @@ class Predecessors:
         if orphaned and self._orphaned.get(key) == orphaned:
             del self._orphaned[key]
 
+    def forget(self, key: TemplateKey) -> None:
+        self._orphaned.pop(key, None)
+
     def _removal(self, tracked: TrackedWork, template: Template | None, orphaned: str | None) -> Removal | None:
         if orphaned and tracked.is_of(orphaned):
             return Removal(Retirement.ORPHANED, bool(tracked.work.spec.preserve_resources_on_deletion))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from karmada_py.api.base import Json
 from karmada_py.api.binding import AggregatedStatusItem, Binding, ResourceBindingStatus
@@ -22,6 +23,7 @@ from karmada_py.engine.model.request import Request, targets_of
 from karmada_py.engine.model.shrinking import preempted_from
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.destinations import DestinationInformer
+from karmada_py.informers.gone import is_gone
 from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import NotFound
@@ -57,6 +59,7 @@ class StatusController:
         self._bindings, self._works = bindings, works
         self._destinations = destinations
         self._queue = WorkQueue[TemplateKey]("status")
+        self._queue.drop_until_run(partial(is_gone, templates, bindings, works))
         self._template_status = TemplateStatusWriter(context, templates, self._queue.add_after)
         self._addresses = AddressFilter(bindings, templates, self._enqueue)
         self._stalls = StallTimers()

@@ -55,6 +55,7 @@ class FailoverController:
         """Only the concerned ones."""
         self._fleet_changed = asyncio.Event()
         self._queue = WorkQueue[Key]("failover")
+        self._queue.drop_until_run(lambda key: self._bindings.get(key) is None)
         self._rate_limiter = EvictionRateLimiter(self._settings.evictions_per_second, self._queue.add)
         self._telemetry = FailoverTelemetry(lambda: self._outages, lambda: self._rate_limiter.waiting)
         context.add_backlog_probe(lambda: self._queue.depth)

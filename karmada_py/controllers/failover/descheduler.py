@@ -65,6 +65,7 @@ class DeschedulerController:
         self._snapshot = cache.snapshot
         self._inspections = WorkQueue[str]("descheduler")
         self._expiries = WorkQueue[Key]("replica-limits")
+        self._expiries.drop_until_run(lambda key: self._bindings.get(key) is None)
         self._suspects = Index[str, Binding](suspects)
         self._limited: set[Key] = set()
         """The bindings that have replica limits which expire."""

@@ -40,6 +40,7 @@ class FailbackController:
     ) -> None:
         self._context, self._bindings, self._snapshot = context, bindings, cache.snapshot
         self._queue = WorkQueue[Key]("failback")
+        self._queue.drop_until_run(lambda key: self._bindings.get(key) is None)
         self._rate_limiter = EvictionRateLimiter(context.config.failover.evictions_per_second, self._queue.add)
         self._health: dict[str, ClusterHealth] = {}
         self._displaced_from = defaultdict[str, set[Key]](set)

@@ -26,6 +26,7 @@ class RebalancerController:
     ) -> None:
         self._context = context
         self._queue = WorkQueue[Key]("rebalancer")
+        self._queue.drop_until_run(lambda key: self._rebalancers.get(key) is None)
         self._bindings = bindings
         self._rebalancers = rebalancers
         self._rebalancers.subscribe(lambda key, *_: self._queue.add(key))

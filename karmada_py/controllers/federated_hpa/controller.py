@@ -67,6 +67,7 @@ class FederatedHPAController:
         self._context, self._settings = context, context.config.federated_hpa
         self._hpas, self._bindings, self._clusters, self._source = hpas, bindings, clusters, source
         self._queue = WorkQueue[Key]("federated-hpa")
+        self._queue.drop_until_run(lambda key: hpas.objects.get(key) is None)
         self._last: dict[Key, _Last] = {}
         self._telemetry = DecisionTelemetry(
             lambda: {str(key): each.decision for key, each in self._last.copy().items()}

@@ -47,6 +47,7 @@ class CronFederatedHPAController:
         self._context, self._hpas = context, hpas
         self._crons = AutoscalerInformer(context, CronFederatedHPA)
         self._queue = WorkQueue[TemplateKey]("cron-federated-hpa")
+        self._queue.drop_until_run(lambda target: not self._crons.of_target(target))
         self._firings = firing_counter()
         self._crons.objects.subscribe(self._on_cron)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from karmada_py.api.binding import Binding
 from karmada_py.api.customization import ResourceInterpreterCustomization
@@ -18,6 +19,7 @@ from karmada_py.controllers.interpreter.verdicts import (
 )
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.informers.bindings import BindingInformer, template_of
+from karmada_py.informers.gone import is_gone
 from karmada_py.informers.templates import TemplateInformer
 from karmada_py.informers.works import WorkInformer
 from karmada_py.kube.errors import NotFound
@@ -44,6 +46,8 @@ class InterpreterStatusController:
         self._verdicts = Verdicts(self._customizations)
         self._workloads = WorkQueue[TemplateKey]("interpreter-failures")
         self._declarations = WorkQueue[Owner]("interpreters")
+        self._workloads.drop_until_run(partial(is_gone, templates, bindings, works), self._forget_what_is_gone)
+        self._declarations.drop_until_run(lambda owner: self._declaration(owner) is None)
         for informer in self._customizations.informers.values():
             informer.subscribe(self._on_declaration)
         self._customizations.on_failures_changed.subscribe(self._on_failures)
@@ -92,9 +96,12 @@ class InterpreterStatusController:
         calls = self._customizations.failures.get(key, {})
         self._customizations.forget(key, [call for call in calls if call[1] not in places])
 
+    def _declaration(self, owner: Owner) -> Declaration | None:
+        return self._customizations.informers[owner[0]].get(Key("", owner[1]))
+
     async def _reconcile_declaration(self, owner: Owner) -> None:
         informer, key = self._customizations.informers[owner[0]], Key("", owner[1])
-        if (declaration := informer.get(key)) is None:
+        if (declaration := self._declaration(owner)) is None:
             return
         (reason, message), before = self._verdicts.of(declaration), declaration.status.conditions
         has_failed = any(each.reason in (SCRIPT_FAILED, WEBHOOK_FAILED) for each in before)

@@ -74,6 +74,7 @@ class PolicyStatuses:
         self._denials: dict[TemplateKey, str] = {}
         self._index = PolicyIndex()
         self._queue = WorkQueue[Key]("policy status")
+        self._queue.drop_until_run(lambda key: policies.get(key) is None)
         self._deadline = 0.0
         self._by_named_cluster = Index[str, Policy](lambda policy: named_clusters(policy.spec))
         self._by_api = Index[Api, Policy](_reported_apis)

@@ -1,23 +1,22 @@
 """The `applied-placement` annotation, which tells an edited policy from one that has been carried out."""
 
-from functools import lru_cache
+import weakref
+from functools import lru_cache, partial
 
 import orjson
 from pydantic import ValidationError
 
 from karmada_py.api.placement import Placement
 
-_MOST_TEXTS = 1024
-_texts: dict[int, tuple[str, Placement]] = {}
-"""By id, since a policy's bindings share one placement. It is kept too, so that its id is not used again."""
+_texts: dict[int, tuple[str, weakref.ref[Placement]]] = {}
+"""By id, since a policy's bindings share one placement. An entry goes with it, before its id can be used again."""
 
 
 def canonical(placement: Placement) -> str:
-    if id(placement) not in _texts:
-        if len(_texts) == _MOST_TEXTS:
-            _texts.clear()
-        _texts[id(placement)] = orjson.dumps(placement.to_json(), option=orjson.OPT_SORT_KEYS).decode(), placement
-    return _texts[id(placement)][0]
+    if (key := id(placement)) not in _texts:
+        text = orjson.dumps(placement.to_json(), option=orjson.OPT_SORT_KEYS).decode()
+        _texts[key] = text, weakref.ref(placement, partial(_texts.pop, key))
+    return _texts[key][0]
 
 
 @lru_cache(maxsize=1024)

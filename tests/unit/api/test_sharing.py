@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from karmada_py.api.binding import ResourceBinding, TargetCluster
 from karmada_py.api.errors import describe
+from karmada_py.engine.model.applied import canonical
 from tests.support import builders
 
 
@@ -22,6 +23,7 @@ def test_bindings_share_a_placement_only_if_it_is_equal():
 def test_a_placement_goes_with_its_last_binding():
     first, second = (parse(builders.only("passing")) for _ in range(2))
     placement = weakref.ref(first.spec.placement)
+    canonical(first.spec.placement)
     del first
     assert placement() is second.spec.placement
     del second

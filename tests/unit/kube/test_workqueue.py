@@ -37,6 +37,23 @@ async def test_keys_go_by_priority_then_age_then_arrival(queue):
     assert await work_off(queue) == ["urgent", "old", "also old", "young"]
 
 
+async def test_until_it_runs_it_drops_the_keys_that_are_gone_and_keeps_the_order_of_the_rest(queue):
+    forgotten = []
+    queue.drop_until_run(lambda key: key % 100 != 0, forgotten.append)
+    for key in range(1000):
+        queue.add(key, priority=key == 500)
+        await asyncio.sleep(0)
+    assert queue.depth < 25
+
+    async def add_more(key, _):
+        for more in range(1001, 1100) if key == 0 else ():
+            queue.add(more)
+
+    taken = await work_off(queue, add_more)
+    assert [key for key in taken if key % 100 == 0] == [500, 0, 100, 200, 300, 400, 600, 700, 800, 900]
+    assert sorted(taken + forgotten) == [*range(1000), *range(1001, 1100)]
+
+
 async def test_a_repeat_is_merged_and_can_only_promote(queue):
     for key, priority in [("a", 0), ("b", 0), ("c", 0), ("a", -1), ("c", 1), ("b", 0)]:
         queue.add(key, priority=priority)

@@ -61,6 +61,7 @@ class RolloutController:
         self._groups, self._gate, self._store, self._surveyor = groups, gate, store, surveyor
         self._reporter = RolloutReporter(context, rollouts, policies, bindings)
         self._queue = WorkQueue[Key]("rollout")
+        self._queue.drop_until_run(self._is_gone, self._forget)
         self._started = context.now()
         self._policy_names: dict[Key, str] = {}
         """For the rollouts that are yet to be created."""
@@ -191,6 +192,13 @@ class RolloutController:
         if not current:
             self._gate.observations.pop(group, None)
             self._policy_names.pop(group.rollout, None)
+
+    def _is_gone(self, key: Key) -> bool:
+        policy = self._groups.policy_of(Group(key, self._policy_names.get(key, "")))
+        return policy is None and self._rollouts.get(key) is None
+
+    def _forget(self, key: Key) -> None:
+        self._policy_names.pop(key, None)
 
     def _on_observed(self, group: Group) -> None:
         if group.policy_name:

@@ -85,6 +85,14 @@ async def test_it_stays_beside_a_workload_whose_old_pods_have_yet_to_be_replaced
 
     assert bindings.write.await_args.args[1].spec.required_by == ((use,) if stays else ())
 
+    if not stays:  # the event of that write brings one more look, after which nothing is remembered
+        old, own = own, bindings.write.await_args.args[1]
+        own = own.replace(metadata=own.metadata.replace(generation=2))
+        works.is_needed, works.of_template, controller._queue = lambda _: False, lambda _: {}, Mock()
+        controller._on_binding(Key.of(own), old, own)
+        await controller._reconcile(*controller._queue.add.call_args.args)
+        assert controller._unused_since == {}
+
 
 def test_it_is_looked_at_again_once_its_workload_has_a_binding_again_to_inherit_from():
     user = binding(workload("Deployment", {"name": "web", "namespace": "shop"}), {"a": 1})
