@@ -50,9 +50,12 @@ class DeliveryReporter:
         held = find_condition(conditions, MOVE_HELD)
         if held and held.reason != OVERDUE and held.last_transition_time:
             self._queue.add_after(template.key, (held.last_transition_time + patience - now).total_seconds())
+        self._queue.reporting.add(Key.of(latest))
         try:
             await self._bindings.write_status(
                 latest, latest.replace(status=latest.status.replace(conditions=conditions))
             )
         except NotFound:
             log.debug("The binding of %s has just been deleted", template.key)
+        finally:
+            self._queue.reporting.discard(Key.of(latest))

@@ -6,6 +6,7 @@ from karmada_py.api.binding import Binding
 from karmada_py.api.conditions import SCHEDULED
 from karmada_py.api.meta import find_condition
 from karmada_py.api.override import Override
+from karmada_py.engine.delivery.conditions import delivery_conditions
 from karmada_py.engine.delivery.tracked_work import TrackedWork
 from karmada_py.informers.bindings import BindingInformer, template_of
 from karmada_py.informers.destinations import DestinationInformer
@@ -38,6 +39,8 @@ class BindingQueue(WorkQueue[TemplateKey]):
         super().__init__("binding")
         self.unfinished: set[TemplateKey] = set()
         """The templates for which a change of health or of readiness may let something go on."""
+        self.reporting: set[Key] = set()
+        """The bindings whose conditions this controller is writing."""
         self._bindings, self._templates, self._works = bindings, templates, works
         self._kept_for: dict[TemplateKey, set[TemplateKey]] = {}
         """By workload: the objects of its application that stay on a cluster until it has left."""
@@ -58,10 +61,12 @@ class BindingQueue(WorkQueue[TemplateKey]):
             self._kept_for.setdefault(workload, set()).add(key)
             self.add_after(key, _KEPT_SECONDS)  # in case the two are no longer one application
 
-    def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
+    def _on_binding(self, key: Key, old: Binding | None, new: Binding | None) -> None:
         if old and new and _watched_fields(old) == _watched_fields(new):
             # The scheduler's verdict follows its placement, and matters only to a move or to a leaving cluster.
-            if _verdict(old) != _verdict(new) and template_of(new) in self.unfinished:
+            is_decided = _verdict(old) != _verdict(new) and template_of(new) in self.unfinished
+            # A write whose answer was lost may show up only after the trouble that it reports is over.
+            if is_decided or (key not in self.reporting and delivery_conditions(old) != delivery_conditions(new)):
                 self.add(template_of(new))
             return
         for binding in filter(None, (old, new)):

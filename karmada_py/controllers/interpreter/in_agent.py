@@ -50,7 +50,7 @@ class FailureReporter:
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:
         if old and new is None:
             self._forget(old)
-        elif new and old is None:
+        elif new and not (old and find_condition(old.work.status.conditions, INTERPRETED)):
             self._review_inherited(new)
 
     def _forget(self, tracked: TrackedWork) -> None:
@@ -58,5 +58,6 @@ class FailureReporter:
             self._customizations.forget(key, list(self._customizations.failures.get(key, ())))
 
     def _review_inherited(self, tracked: TrackedWork) -> None:
+        """The condition may be from before a restart, or from a write whose answer was lost."""
         if tracked.template and find_condition(tracked.work.status.conditions, INTERPRETED):
             self._queue.add_after(tracked.template, _RESTART_SECONDS)

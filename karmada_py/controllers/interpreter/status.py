@@ -136,10 +136,9 @@ class InterpreterStatusController:
         self._add_declarations()
 
     def _on_binding(self, _: Key, old: Binding | None, new: Binding | None) -> None:
-        if new is None or old is not None:
-            return
-        # The condition may be from before a restart.
-        if find_condition(new.status.conditions, INTERPRETED) or template_of(new) in self._customizations.failures:
+        # The condition may be from before a restart, or from a write whose answer was lost.
+        before, after = (each and find_condition(each.status.conditions, INTERPRETED) for each in (old, new))
+        if new and (before != after or (old is None and template_of(new) in self._customizations.failures)):
             self._workloads.add_after(template_of(new), _SETTLE_SECONDS)
 
     def _on_work(self, _: Key, old: TrackedWork | None, new: TrackedWork | None) -> None:

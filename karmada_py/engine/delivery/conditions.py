@@ -34,6 +34,10 @@ def names(items: Iterable[str], separator: str = ", ") -> str:
     return separator.join(listed[:_MOST_NAMED]) + more
 
 
+def delivery_conditions(binding: Binding) -> list[Condition]:
+    return [each for each in binding.status.conditions if each.type in _OURS]
+
+
 def conditions_for(
     binding: Binding,
     template: Template,

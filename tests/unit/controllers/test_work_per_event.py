@@ -7,10 +7,12 @@ from unittest.mock import Mock
 import pytest
 
 from karmada_py.api.config import OperatorConfig
+from karmada_py.api.meta import Condition
 from karmada_py.app.informers import Informers
 from karmada_py.controllers.binding.queue import BindingQueue
 from karmada_py.controllers.failover import descheduler
 from karmada_py.controllers.failover.controller import FailoverController
+from karmada_py.controllers.interpreter.status import InterpreterStatusController
 from karmada_py.controllers.placement.detector import DetectorReconciler
 from karmada_py.controllers.placement.queue import SchedulingQueue
 from karmada_py.controllers.quota.controller import QuotaController
@@ -107,6 +109,31 @@ async def test_a_cluster_queues_only_the_unfinished_deliveries_to_it_at_once(sha
 
     put(shared.clusters, cluster("n3"))
     assert queued("binding") == {template_of(bindings[3])}
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_own_write", "name", "is_queued"),
+    [
+        ("WorksSynced", False, "binding", True),
+        ("WorksSynced", True, "binding", False),
+        ("Healthy", False, "binding", False),
+        ("Interpreted", False, "interpreter-failures", True),
+    ],
+)
+async def test_a_condition_whose_write_shows_up_late_is_checked_by_its_controller(
+    context, shared, queued, condition, is_own_write, name, is_queued
+):
+    queue = BindingQueue(shared.bindings, Mock(), Mock(), Mock(), Mock(), Mock())
+    InterpreterStatusController(context, shared.bindings, shared.templates, Mock())
+    bind(shared, before := running({"a": 2}))
+    queued(name)
+    if is_own_write:
+        queue.reporting.add(Key.of(before))
+
+    conditions = (*before.status.conditions, Condition(type=condition, status="False"))
+    bind(shared, before.replace(status=before.status.replace(conditions=conditions)))
+
+    assert queued(name) == ({template_of(before)} if is_queued else set())
 
 
 async def test_a_cluster_queues_only_the_quotas_that_have_an_assignment_for_it(context, shared, queued):
