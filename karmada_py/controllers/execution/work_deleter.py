@@ -74,13 +74,14 @@ class WorkDeleter:
             return False
         preserve = bool(work.spec.preserve_resources_on_deletion) or destination.keeps_workloads or is_suspended
         orphans = tracked.state.retired is Retirement.ORPHANED
-        if not preserve and self._defines_a_kind_in_use(tracked):
+        if self._is_needed_again(tracked) or (not preserve and self._defines_a_kind_in_use(tracked)):
             return True
 
         async def may_go() -> bool:
             is_allowed = not self._pause.is_on if preserve else await self._pause.allows_deleting(work)
             latest = self._works.get(Key.of(work))
-            return is_allowed and latest is not None and latest.work.metadata == work.metadata
+            is_unchanged = latest is not None and latest.work.metadata == work.metadata
+            return is_allowed and is_unchanged and not self._is_needed_again(tracked)
 
         how: DeletionMode = "Release" if preserve else "Orphan" if orphans else "Background"
         if destination.is_pull:
@@ -89,7 +90,13 @@ class WorkDeleter:
                 await self._hand_to_agent(tracked, destination, how)
         elif applier is not None and await applier.remove_all(how, may_go):
             await self._drop(work)
-        return False
+        return self._is_needed_again(tracked)
+
+    def _is_needed_again(self, tracked: TrackedWork) -> bool:
+        """A workload may come to a cluster just as its dependency is retired there. That is about to be taken back."""
+        if tracked.template is None or tracked.state.retired is not Retirement.MOVED:
+            return False
+        return any(not each.is_retired for each in self._works.needing_on(tracked.template, tracked.cluster))
 
     async def _drop(self, work: Work) -> None:
         """Deletes the Work and nothing else. One that Karmada made, or that an agent was to finish, has a finalizer."""
