@@ -353,8 +353,8 @@ PLACEMENT_DIGEST = "scheduling.karmada-py.io/placement"
 value is a digest of the policy's `placement` that the scheduler last carried out."""
 
 GROWN_FROM = "scheduling.karmada-py.io/grown-from"
-"""The binding controller writes this annotation on a Work while a move waits for its new replicas to be healthy. The
-value is the replica count that the Work had before."""
+"""The binding controller writes this annotation on a Work while a move waits for its new replicas to be healthy, and
+on one that a scale-up has added, until it is healthy. The value is the replica count that the Work had before."""
 
 VACATED_NODES = "scheduling.karmada-py.io/vacated-nodes"
 """The binding controller writes this annotation on the Work of a preempted workload. The value gives how many pods the

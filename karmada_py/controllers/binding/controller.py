@@ -154,7 +154,8 @@ class BindingController:
         if any(each.leaving_since for cluster in works if (each := self._destinations.get(cluster))):
             self._queue.add_after(key, _LOOK_AGAIN_SECONDS)
         is_rolling_out = any(each.dependencies and each.health != "Healthy" for each in self._current(key))
-        return bool(decided.move.held or decided.move.scale_ups or failures or decided.refusals or is_rolling_out)
+        is_moving = decided.move.held or decided.move.scale_ups or decided.move.grown_from
+        return bool(is_moving or failures or decided.refusals or is_rolling_out)
 
     async def _pass_gates(
         self, renderer: Renderer, decided: DeliveryPlan, works: Mapping[str, TrackedWork]

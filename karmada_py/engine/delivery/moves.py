@@ -106,7 +106,10 @@ def plan_move(
         # Nobody gains, but the objects that leave may be the only ones that work.
         held, waiting_for = leaving, heirs
     if not held:
-        return Move({**targets, **pinned}, (), (), {}, scale_ups)
+        # A share that joins running ones has yet to prove itself, in case the next placement moves replicas to it.
+        is_running = any(obj.healthy for obj in observed.values())
+        joining = {name: 0 for name in waiting_for if is_running and gaining.get(name) == 0 and targets[name] < total}
+        return Move({**targets, **pinned}, (), (), joining, scale_ups)
     # An object that left the placement before it was ever healthy has yet to prove itself if it gets back in.
     unproven = {
         name: obj.grown_from

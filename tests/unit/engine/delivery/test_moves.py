@@ -139,3 +139,15 @@ def test_a_scale_up_outlasts_a_direct_purge_until_the_member_has_it():
     assert move_to({"b": 4}, {"a": autoscaled(4, 12, purge=Purge.AT_ONCE)}).scale_ups == {"b": asked.scale_up}
     assert move_to({"b": 4}, {"b": asked}).scale_ups == {"b": asked.scale_up}
     assert move_to({"b": 4}, {"b": replace(asked, applied=True)}).scale_ups == {}
+
+
+def test_a_copy_that_was_added_and_never_ran_holds_the_others_when_the_workload_shrinks_again():
+    running = ObservedObject(2, True)
+    grown = plan_move({"a": 2, "b": 2}, {"a": running}, total=4, is_decided=True)
+    assert (grown.held, grown.grown_from) == ((), {"b": 0})
+
+    starting, ready = (ObservedObject(2, healthy, grown.grown_from["b"]) for healthy in (False, True))
+    shrunk = plan_move({"a": 1, "b": 1}, {"a": running, "b": starting}, total=2, is_decided=True)
+    assert shrunk.counts == {"a": 2, "b": 1}
+    assert plan_move({"a": 2, "b": 2}, {"a": running, "b": ready}, total=4, is_decided=True).grown_from == {}
+    assert plan_move({"a": 2, "b": 2}, {}, total=4, is_decided=True).grown_from == {}
