@@ -67,6 +67,9 @@ class Assignments:
             self._context.events.success(Subject.of(quota), "SyncWorkSucceed", message, version=after)
         return obstacles, has_failed
 
+    def has_works(self, key: Key) -> bool:
+        return key in self._by_quota
+
     def reported(self, key: Key) -> list[ClusterQuotaStatus]:
         statuses = []
         for cluster, tracked in sorted(self._by_quota.get(key, {}).items()):

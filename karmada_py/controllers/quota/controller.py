@@ -50,19 +50,26 @@ class QuotaController:
         self._by_cluster = Index[str, Quota](_assigned_clusters)
         self._by_namespace = Index[str, Quota](lambda quota: [quota.metadata.namespace])
         self._watch.federated.subscribe(self._on_federated)
-        for informer in self._watch.informers:
-            informer.subscribe(lambda key, *_: self._written.add(key))
+        self._queue.drop_until_run(self._is_gone)
         destinations.subscribe(lambda cluster: self._add_all(self._by_cluster[cluster]))
         cache.subscribe(self._on_cache_event)
 
     async def run(self) -> None:
-        # Not before: while the caches fill, the accounts are those of half a fleet.
-        self._watch.on_refreshed.subscribe(self._on_refreshed)
+        self._follow_accounts()
         self._watch.touch()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._queue.run(self._reconcile))
             if self._reclaimer:
                 group.create_task(self._reclaimer.run())
+
+    def _follow_accounts(self) -> None:
+        """Only once it runs: while the caches fill, the accounts are those of half a fleet."""
+        self._watch.on_refreshed.subscribe(self._on_refreshed)
+        for informer in self._watch.informers:
+            informer.subscribe(lambda key, *_: self._written.add(key))
+
+    def _is_gone(self, key: Key) -> bool:
+        return self._watch.federated.get(key) is None and not self._assignments.has_works(key)
 
     def _on_refreshed(self) -> None:
         before, self._accounts = self._accounts, {Key(*account.key): account for account in self._watch.accounts}

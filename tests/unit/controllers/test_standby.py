@@ -2,8 +2,9 @@
 
 import asyncio
 import gc
-from itertools import count
 from unittest.mock import Mock
+
+import pytest
 
 from karmada_py.api.config import OperatorConfig
 from karmada_py.app import setup
@@ -15,34 +16,44 @@ from karmada_py.manager.context import ControllerContext
 from karmada_py.workloads.template import TemplateKey
 from tests.support.builders import DUPLICATED
 from tests.support.builders.manifests import workload
+from tests.support.builders.quotas import federated
+from tests.support.builders.stores import put, remove
 from tests.support.builders.works import binding, delivered
 
-VERSIONS = count(1)
+
+def workload_objects(shared, number):
+    raw = workload("Deployment", {"name": f"web-{number}", "namespace": "shop"})
+    return {
+        shared.bindings._namespaced: binding(raw, {"a": 1}, placement=DUPLICATED).to_json(),
+        shared.works._informer: delivered(raw, "a", DesiredWork(1)).work.to_json(),
+    }
 
 
-def keys_in_memory():
-    return sum(type(each) is TemplateKey for each in gc.get_objects())
+def quota_objects(shared, number):
+    return {shared.scheduler_cache.quotas.federated: federated(f"preview-{number}", {"cpu": "1"})}
 
 
-async def test_it_keeps_no_key_of_the_workloads_that_have_gone(monkeypatch):
+def in_memory(key_type):
+    return sum(type(each) is key_type for each in gc.get_objects())
+
+
+@pytest.mark.parametrize(("objects_of", "key_type"), [(workload_objects, TemplateKey), (quota_objects, Key)])
+async def test_it_keeps_no_key_of_what_has_gone(monkeypatch, objects_of, key_type):
     context = ControllerContext(Mock(limits=Limits()), OperatorConfig(), is_leading=lambda: False)
     shared = Informers(context, setup.NAMES)
     monkeypatch.setattr(setup, "Informers", lambda *_: shared)
     monkeypatch.setattr(setup, "operator_metrics", Mock())
-    controllers = setup.build(["binding", "status", "dependencies", "failover"], context)
-    before = keys_in_memory()
+    monkeypatch.setattr("karmada_py.kube.store._MAX_TOMBSTONES", 10)
+    controllers = setup.build(["binding", "status", "dependencies", "failover", "quota"], context)
+    before = in_memory(key_type)
 
     for number in range(400):
-        raw = workload("Deployment", {"name": f"web-{number}", "namespace": "shop"})
-        objects = {
-            shared.bindings._namespaced: binding(raw, {"a": 1}, placement=DUPLICATED).to_json(),
-            shared.works._informer: delivered(raw, "a", DesiredWork(1)).work.to_json(),
-        }
+        objects = objects_of(shared, number)
         for store, each in objects.items():
-            store.put(each | {"metadata": each["metadata"] | {"resourceVersion": str(next(VERSIONS))}})
-        assert shared.works.has_any(TemplateKey.of_manifest(raw))
+            put(store, each)
+            assert store.get(Key.of(each))
         for store, each in objects.items():
-            store.remove(Key.of(each), next(VERSIONS))
+            remove(store, each)
         await asyncio.sleep(0)
     loop = asyncio.get_running_loop()
     monkeypatch.setattr(loop, "time", lambda now=loop.time: now() + 60)  # for the keys that were added with a delay
@@ -51,4 +62,4 @@ async def test_it_keeps_no_key_of_the_workloads_that_have_gone(monkeypatch):
 
     gc.collect()
     assert controllers
-    assert keys_in_memory() - before < 100
+    assert in_memory(key_type) - before < 100

@@ -1,7 +1,6 @@
 """One event queues what it concerns, however much else the caches hold."""
 
 import asyncio
-from itertools import count
 from unittest.mock import Mock
 
 import pytest
@@ -12,6 +11,7 @@ from karmada_py.app.informers import Informers
 from karmada_py.controllers.binding.queue import BindingQueue
 from karmada_py.controllers.failover import descheduler
 from karmada_py.controllers.failover.controller import FailoverController
+from karmada_py.controllers.interpreter.in_agent import FailureReporter
 from karmada_py.controllers.interpreter.status import InterpreterStatusController
 from karmada_py.controllers.placement.detector import DetectorReconciler
 from karmada_py.controllers.placement.queue import SchedulingQueue
@@ -28,10 +28,10 @@ from tests.support.builders import DUPLICATED, DYNAMIC, cluster, manifests
 from tests.support.builders.failover import dead, reporting, running, tainted
 from tests.support.builders.policies import policy
 from tests.support.builders.quotas import federated
+from tests.support.builders.stores import put
 from tests.support.builders.works import delivered
 
 MANY = [f"n{number}" for number in range(20)]
-VERSIONS = count(1)
 
 
 @pytest.fixture
@@ -58,12 +58,6 @@ def queued(monkeypatch):
         return keys
 
     return take
-
-
-def put(store, *objects):
-    for each in objects:
-        raw = each if isinstance(each, dict) else each.to_json()
-        store.put(raw | {"metadata": raw["metadata"] | {"resourceVersion": str(next(VERSIONS))}})
 
 
 def bind(shared, *bindings):
@@ -136,6 +130,18 @@ async def test_a_condition_whose_write_shows_up_late_is_checked_by_its_controlle
     assert queued(name) == ({template_of(before)} if is_queued else set())
 
 
+async def test_an_agent_checks_a_condition_whose_write_shows_up_late(context, shared, queued):
+    FailureReporter(context, shared.works, Mock())
+    tracked = delivered(manifests.workload("Deployment", {"name": "web", "namespace": "shop"}), "a", DesiredWork(1))
+    put(shared.works._informer, work := tracked.work)
+    assert not queued("interpreter-failures")
+
+    conditions = (*work.status.conditions, Condition(type="Interpreted", status="False"))
+    put(shared.works._informer, work.replace(status=work.status.replace(conditions=conditions)))
+
+    assert queued("interpreter-failures") == {tracked.template}
+
+
 async def test_a_cluster_queues_only_the_quotas_that_have_an_assignment_for_it(context, shared, queued):
     cache = shared.scheduler_cache
     QuotaController(context, shared.bindings, Mock(), Mock(), shared.destinations, cache)
@@ -149,7 +155,7 @@ async def test_a_cluster_queues_only_the_quotas_that_have_an_assignment_for_it(c
 async def test_a_refresh_of_the_accounts_queues_only_the_quotas_that_changed(context, shared, queued):
     cache = shared.scheduler_cache
     controller = QuotaController(context, shared.bindings, Mock(), Mock(), shared.destinations, cache)
-    cache.quotas.on_refreshed.subscribe(controller._on_refreshed)
+    controller._follow_accounts()
     put(cache.quotas.federated, *(federated(name, {"cpu": "4"}) for name in MANY))
     cache.quotas._refresh_accounts()
     bind(shared, running({"a": 2}, DYNAMIC, namespace="n3"))
