@@ -100,7 +100,6 @@ class InterpreterStatusController:
         return self._customizations.informers[owner[0]].get(Key("", owner[1]))
 
     async def _reconcile_declaration(self, owner: Owner) -> None:
-        informer, key = self._customizations.informers[owner[0]], Key("", owner[1])
         if (declaration := self._declaration(owner)) is None:
             return
         (reason, message), before = self._verdicts.of(declaration), declaration.status.conditions
@@ -113,6 +112,7 @@ class InterpreterStatusController:
             self._context.events.warning(Subject.of(declaration), reason, message, topic="interpreter")
         if (conditions := set_condition(before, ready)) != before:
             patch = {"status": {"conditions": [each.to_json() for each in conditions]}}
+            informer, key = self._customizations.informers[owner[0]], Key.of(declaration)
             client, version = self._context.client, declaration.metadata.resource_version
             with suppress(NotFound):  # Karmada's own CRDs have no status
                 informer.observe(

@@ -36,7 +36,7 @@ class ObservedObject:
     healthy: bool
     """Whether it is known to run that many now."""
     grown_from: int | None = None
-    """How many it had before the move that is under way gave it more."""
+    """How many it had before a move or a scale-up that is under way gave it more."""
     purge: Purge = Purge.WHEN_REPLACED
     autoscaled: int | None = None
     """How many it really has, if its member decides that."""
@@ -67,7 +67,10 @@ class Move:
     waiting_for: tuple[str, ...]
     """The clusters that must become healthy first. If some are held and none is awaited, there is nowhere to go."""
     grown_from: Mapping[str, int]
-    """To record on the gaining objects: once they have their new counts, nothing else tells them from the others."""
+    """To record on the objects whose added replicas have never been healthy, in a move or in a scale-up.
+
+    Once they have their new counts, nothing else tells them from the others.
+    """
     scale_ups: Mapping[str, ScaleUp] = field(default_factory=dict)
 
 
