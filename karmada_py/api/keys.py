@@ -354,7 +354,7 @@ value is a digest of the policy's `placement` that the scheduler last carried ou
 
 GROWN_FROM = "scheduling.karmada-py.io/grown-from"
 """The binding controller writes this annotation on a Work while a move waits for its new replicas to be healthy, and
-on one that a scale-up has added, until it is healthy. The value is the replica count that the Work had before."""
+on one whose share a scale-up has raised, until it is healthy. The value is the count that the Work had before."""
 
 VACATED_NODES = "scheduling.karmada-py.io/vacated-nodes"
 """The binding controller writes this annotation on the Work of a preempted workload. The value gives how many pods the

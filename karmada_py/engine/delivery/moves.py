@@ -48,12 +48,16 @@ class ObservedObject:
 
     @property
     def before_the_move(self) -> int:
-        return self.replicas if self.grown_from is None else self.grown_from
+        return self.replicas if self.grown_from is None else min(self.replicas, self.grown_from)
 
     @property
     def worth_holding(self) -> int:
         """Replicas that a move added, and that never became healthy, protect nothing."""
-        return self.replicas if self.healthy else min(self.replicas, self.before_the_move)
+        return self.replicas if self.healthy else self.before_the_move
+
+    def growing_from(self, target: int) -> int:
+        """One that is healthy, and must grow again, starts from what it runs by now."""
+        return self.worth_holding if self.replicas < target else self.before_the_move
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,11 +79,17 @@ class Move:
 
 
 def plan_move(
-    targets: Mapping[str, int], observed: Mapping[str, ObservedObject], *, total: int, is_decided: bool
+    targets: Mapping[str, int],
+    observed: Mapping[str, ObservedObject],
+    *,
+    total: int,
+    is_decided: bool,
+    is_divided: bool = False,
 ) -> Move:
     """`targets` is the placement, and `is_decided` whether the scheduler has placed all of it.
 
     No object is held above `total`, the template's count, so that a user can scale down in the middle of a move.
+    `is_divided` says that the targets are shares. `total` cannot tell, since it may be newer than the placement.
     """
 
     def runs_its_replicas(name: str) -> bool:
@@ -96,7 +106,7 @@ def plan_move(
         for name, obj in observed.items()
         if name in targets and (count := min(obj.worth_holding, total)) > targets[name]
     }
-    before = {name: observed[name].before_the_move if name in observed else 0 for name in targets}
+    before = {name: observed[name].growing_from(target) if name in observed else 0 for name, target in targets.items()}
     gaining = {name: count for name, count in before.items() if count < targets[name]}
     scale_ups = _scale_ups(targets, observed, gaining, total) if total else {}
     waiting_for = [name for name in {*gaining, *scale_ups} if not runs_its_replicas(name)]
@@ -109,10 +119,9 @@ def plan_move(
         # Nobody gains, but the objects that leave may be the only ones that work.
         held, waiting_for = leaving, heirs
     if not held:
-        # A share that joins running ones has yet to prove itself, in case the next placement moves replicas to it.
-        is_running = any(obj.healthy for obj in observed.values())
-        joining = {name: 0 for name in waiting_for if is_running and gaining.get(name) == 0 and targets[name] < total}
-        return Move({**targets, **pinned}, (), (), joining, scale_ups)
+        # A share that grows after the first delivery has yet to prove itself, in case the next placement counts on it.
+        growing = {name: count for name, count in gaining.items() if name in waiting_for}
+        return Move({**targets, **pinned}, (), (), growing if is_divided and observed else {}, scale_ups)
     # An object that left the placement before it was ever healthy has yet to prove itself if it gets back in.
     unproven = {
         name: obj.grown_from

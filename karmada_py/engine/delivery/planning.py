@@ -195,7 +195,9 @@ class _Planner:
             counts = () if self._autoscaling.is_divided else (each.replicas for each in observed.values())
             total = max([self._spec.replicas, *counts])
             observed = as_followed(observed, targets, self._autoscaling)
-        result = DeliveryPlan(plan_move(targets, observed, total=total, is_decided=is_decided), targets)
+        is_divided = self._is_counted and sum(targets.values()) <= self._spec.replicas
+        move = plan_move(targets, observed, total=total, is_decided=is_decided, is_divided=is_divided)
+        result = DeliveryPlan(move, targets)
         result.lacks_completions = lacks_completions
         for name in sorted({*result.move.counts, *observed, *self._input.works, *self._input.required}):
             if not self._is_let_go(name):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
-from hypothesis import given
+import pytest
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from karmada_py.engine.delivery.moves import ObservedObject, Purge, ScaleUp, plan_move
@@ -18,7 +19,8 @@ def healthy(**replicas):
 
 
 def move_to(targets, copies, *, total=None, is_decided=True):
-    return plan_move(targets, copies, total=sum(targets.values()) if total is None else total, is_decided=is_decided)
+    total = sum(targets.values()) if total is None else total
+    return plan_move(targets, copies, total=total, is_decided=is_decided, is_divided=True)
 
 
 def carried_out(move, copies):
@@ -101,6 +103,27 @@ def test_through_any_series_of_moves_the_running_replicas_never_fall_below_the_t
         assert sum(running.values()) >= total
 
 
+@given(PLACEMENTS, st.lists(PLACEMENTS | st.integers(1, 12) | NAMES, max_size=12))
+@example({"b": 3, "c": 4}, [{"b": 4, "c": 2}, {"a": 2}, {"b": 3, "c": 1}])
+@example({"a": 2, "b": 1, "c": 2}, [{"b": 3, "c": 3}, "c", {"c": 4}, {"a": 2, "b": 4, "c": 1}])
+@example({"c": 2}, [{"c": 3}, {"a": 2, "b": 4, "c": 3}, "a", {"a": 1, "c": 3}])
+def test_no_series_of_scalings_and_moves_ends_replicas_that_are_still_wanted(targets, steps):
+    """A step is a placement, a count that the template has before its placement does, or a copy that gets healthy."""
+    copies, running, total = healthy(**targets), dict(targets), sum(targets.values())
+
+    for step in steps:
+        if isinstance(step, dict):
+            targets, total = step, sum(step.values())
+        elif isinstance(step, int):
+            total = step
+        elif step in copies:
+            copies[step], running[step] = replace(copies[step], healthy=True), copies[step].replicas
+        wanted = min(sum(running.values()), total, sum(targets.values()))
+        copies = carried_out(move_to(targets, copies, total=total), copies)
+        running = {name: min(running.get(name, 0), copy.replicas) for name, copy in copies.items()}
+        assert sum(running.values()) >= wanted
+
+
 @given(PLACEMENTS, PLACEMENTS)
 def test_a_move_is_steady_while_it_waits_and_ends_once_its_copies_are_healthy(before, targets):
     move = move_to(targets, healthy(**before))
@@ -141,13 +164,25 @@ def test_a_scale_up_outlasts_a_direct_purge_until_the_member_has_it():
     assert move_to({"b": 4}, {"b": replace(asked, applied=True)}).scale_ups == {}
 
 
-def test_a_copy_that_was_added_and_never_ran_holds_the_others_when_the_workload_shrinks_again():
-    running = ObservedObject(2, True)
-    grown = plan_move({"a": 2, "b": 2}, {"a": running}, total=4, is_decided=True)
-    assert (grown.held, grown.grown_from) == ((), {"b": 0})
+@pytest.mark.parametrize(
+    ("before", "grown", "total_meanwhile", "shrunk", "counts"),
+    [
+        ({"a": 2}, {"a": 2, "b": 2}, 4, {"a": 1, "b": 1}, {"a": 2, "b": 1}),
+        ({"a": 2}, {"a": 3, "b": 3}, 6, {"a": 1, "b": 1}, {"a": 2, "b": 1}),
+        ({"a": 4, "b": 1}, {"a": 4, "b": 4}, 8, {"a": 2, "b": 3}, {"a": 4, "b": 3}),
+        pytest.param({"a": 4}, {"a": 2, "b": 2}, 2, {"a": 1, "b": 1}, {"a": 2, "b": 1}, id="the template is newer"),
+    ],
+)
+def test_replicas_that_never_ran_hold_the_others_when_the_workload_shrinks(
+    before, grown, total_meanwhile, shrunk, counts
+):
+    copies = healthy(**before)
+    for _ in range(2):
+        copies = carried_out(move_to(grown, copies, total=total_meanwhile), copies)
+    assert move_to(shrunk, copies).counts == counts
+    assert move_to(shrunk, {name: replace(copy, healthy=True) for name, copy in copies.items()}).counts == shrunk
 
-    starting, ready = (ObservedObject(2, healthy, grown.grown_from["b"]) for healthy in (False, True))
-    shrunk = plan_move({"a": 1, "b": 1}, {"a": running, "b": starting}, total=2, is_decided=True)
-    assert shrunk.counts == {"a": 2, "b": 1}
-    assert plan_move({"a": 2, "b": 2}, {"a": running, "b": ready}, total=4, is_decided=True).grown_from == {}
-    assert plan_move({"a": 2, "b": 2}, {}, total=4, is_decided=True).grown_from == {}
+
+def test_a_first_delivery_and_a_duplicated_scale_up_record_nothing():
+    assert move_to({"a": 2, "b": 2}, {}).grown_from == {}
+    assert plan_move({"a": 4, "b": 4}, healthy(a=2), total=4, is_decided=True).grown_from == {}
