@@ -10,6 +10,7 @@ from karmada_py.api.preemption import Loss, Preempted
 from karmada_py.engine.delivery.planning import DeliveryInput, DesiredWork, Removal, plan
 from karmada_py.engine.delivery.work_state import Retirement
 from karmada_py.engine.model.binding_state import BindingState
+from tests.support.builders import DUPLICATED
 from tests.support.builders.manifests import KINDS, obj, template, workload
 from tests.support.builders.works import NOW, binding, delivered, destination
 
@@ -29,6 +30,14 @@ def test_a_replacement_on_a_dead_member_does_not_count():
 
     assert planned(WEB, binding(WEB, {"b": 4}), shares).removals.keys() == {"a"}
     assert planned(WEB, binding(WEB, {"b": 4}), shares, destination("b", ready=False)).removals == {}
+
+
+def test_a_new_share_is_marked_although_the_template_has_shrunk_since_its_placement():
+    def grown_from(raw, bound):
+        return planned(raw, bound, {"a": DesiredWork(4)}).desired["b"].grown_from
+
+    assert grown_from(workload(replicas=2), binding(WEB, {"a": 2, "b": 2})) == 0
+    assert grown_from(WEB, binding(WEB, {"a": 4, "b": 4}, placement=DUPLICATED)) is None
 
 
 def test_a_refused_workload_is_cleared_only_if_its_profile_says_so_and_it_was_not_evicted():
