@@ -174,6 +174,8 @@ class _Planner:
         if awaits_opt_in(given.binding, Effect.QUOTA):
             has_count &= Request.of(given.binding).has_replicas
         self._is_counted = has_count and (self._spec.placement is not None or any(self._placed.values()))
+        placement = self._spec.placement
+        self._is_divided = placement is not None and Strategy.of(placement) is not Strategy.DUPLICATED
         scheduled = find_condition(given.binding.status.conditions, SCHEDULED)
         self._is_refused = scheduled is not None and scheduled.status == "False"
         is_seen = is_observed_by_scheduler(given.binding)
@@ -195,7 +197,7 @@ class _Planner:
             counts = () if self._autoscaling.is_divided else (each.replicas for each in observed.values())
             total = max([self._spec.replicas, *counts])
             observed = as_followed(observed, targets, self._autoscaling)
-        is_divided = self._is_counted and sum(targets.values()) <= self._spec.replicas
+        is_divided = self._is_counted and self._is_divided
         move = plan_move(targets, observed, total=total, is_decided=is_decided, is_divided=is_divided)
         result = DeliveryPlan(move, targets)
         result.lacks_completions = lacks_completions
@@ -351,9 +353,7 @@ class _Planner:
 
     def _completions(self, targets: Mapping[str, int]) -> dict[str, int]:
         """A divided Job's. A Job's completions cannot change, so new Jobs divide what the others do not cover."""
-        placement = self._spec.placement
-        is_divided = placement is not None and Strategy.of(placement) is not Strategy.DUPLICATED
-        if self._template.key[:2] != JOB or not is_divided or not (total := self._all_completions()):
+        if self._template.key[:2] != JOB or not self._is_divided or not (total := self._all_completions()):
             return {}
         existing = self._manifests()
         if len({*targets, *existing}) == 1 and self._template.is_indexed:
