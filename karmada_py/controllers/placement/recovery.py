@@ -13,6 +13,7 @@ from karmada_py.engine.autoscaling.neighbours import Bound
 from karmada_py.engine.delivery.lineage import is_replaced
 from karmada_py.engine.delivery.rendering import placement_digest
 from karmada_py.engine.delivery.tracked_work import TrackedWork
+from karmada_py.engine.delivery.work_state import Retirement
 from karmada_py.engine.model.applied import canonical
 from karmada_py.engine.model.autoscaling import OPTED_IN_TO_SHARES, Shares
 from karmada_py.engine.model.binding_state import BindingState
@@ -72,7 +73,13 @@ class PlacementRecovery:
         if template and template.runs_to_completion:  # a new Job owes nothing to where an earlier one ran
             definition = self._templates.definition_of(key)
             works = {name: each for name, each in works.items() if not is_replaced(each, template, definition)}
-        return {name: each for name, each in works.items() if not each.is_retired and not each.state.is_dependency_only}
+        return {name: each for name, each in works.items() if self._stays(each) and not each.state.is_dependency_only}
+
+    def _stays(self, tracked: TrackedWork) -> bool:
+        """Delivery keeps a copy whose template is back before it has gone, so its room is the new binding's own."""
+        if tracked.state.retired is Retirement.TEMPLATE_DELETED:
+            return tracked.work.metadata.deletion_timestamp is None and self._destinations.is_ready(tracked.cluster)
+        return not tracked.is_retired
 
     def _with_autoscaling(self, binding: Binding, works: dict[str, TrackedWork]) -> Binding:
         template = self._templates.get(template_of(binding), binding.spec.resource.api_version)
