@@ -9,6 +9,7 @@ from karmada_py.api.crds import definition_of, definitions
 from karmada_py.api.cron_federated_hpa import CronFederatedHPA
 from tests.support.builders.federated_hpas import cron_federated_hpa, overdue, rule
 from tests.support.builders.grants import grant
+from tests.support.builders.manifests import container
 from tests.support.harness import condition, consistently, eventually
 from tests.support.stages.delivery import CONFIG, DIVIDED, POLICY_API, SWITCH, WORKS, as_restored, on
 
@@ -233,6 +234,24 @@ def test_while_paused_no_member_changes_and_a_deletion_can_be_taken_back(stage, 
     stage.host.delete(SWITCH)
     stage.settled(app, a=3, b=3)
     assert is_untouched()
+
+
+def test_a_template_that_is_back_before_its_copy_has_gone_gets_the_room_of_that_copy(stage):
+    filling = {"containers": [container(cpu="7")]}
+    stage.policy(on("a"))
+    stage.settled(app := stage.app(2, pod=filling), a=2)
+    before = stage.uids(app)
+    stage.create({**SWITCH, "data": {"paused": "true"}})
+    eventually(lambda: "karmada_delivery_paused 1" in stage.operator.metrics())
+
+    stage.host.delete(app)
+    eventually(lambda: is_retired(stage.host.get(stage.work(app, stage.a))) and not stage.host.find(stage.binding(app)))
+    stage.app(2, pod=filling)
+    eventually(lambda: stage.says(app, "Scheduled")["status"], "True")
+
+    stage.host.delete(SWITCH)
+    stage.settled(app, a=2)
+    assert stage.uids(app) == before
 
 
 @contextmanager
