@@ -238,9 +238,10 @@ def test_while_paused_no_member_changes_and_a_deletion_can_be_taken_back(stage, 
 
 def test_a_template_that_is_back_before_its_copy_has_gone_gets_the_room_of_that_copy(stage):
     filling = {"containers": [container(cpu="7")]}
-    stage.policy(on("a"))
+    stage.policy(on("a") | {"replicaScheduling": DIVIDED | {"replicaDivisionPreference": "Aggregated"}})
     stage.settled(app := stage.app(2, pod=filling), a=2)
     before = stage.uids(app)
+    eventually(lambda: stage.host.get(stage.cluster(stage.a))["status"]["resourceSummary"]["allocated"]["cpu"], "14")
     stage.create({**SWITCH, "data": {"paused": "true"}})
     eventually(lambda: "karmada_delivery_paused 1" in stage.operator.metrics())
 
