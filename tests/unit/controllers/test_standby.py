@@ -52,6 +52,8 @@ async def test_it_keeps_no_key_of_what_has_gone(monkeypatch, objects_of, key_typ
         for store, each in objects.items():
             put(store, each)
             assert store.get(Key.of(each))
+        if key_type is TemplateKey:
+            assert shared.works.has_any(TemplateKey("apps", "Deployment", "shop", f"web-{number}"))
         for store, each in objects.items():
             remove(store, each)
         await asyncio.sleep(0)
